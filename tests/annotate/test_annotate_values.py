@@ -171,6 +171,7 @@ def test_rodent_spelling_is_noticed(texts):
     [
         ["C9orf72", "CXorf21"],
         ["Sep-09", "Mar-01", "9-Sep"],
+        ["Mrz-01", "Okt-04", "Dez-01"],
         ["TP53", "EGFR", "Kras"],
         ["kras", "tp53"],
         ["ENSG00000141510", "Total"],

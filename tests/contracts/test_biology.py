@@ -1,6 +1,6 @@
 import pytest
 
-from biorelay_contracts.biology import ensembl_gene, taxon_id
+from biorelay_contracts.biology import date_of_serial, ensembl_gene, is_date, symbols_behind_date, taxon_id
 
 SPELLINGS = {
     9606: ["Human", "H. sapiens", "h.sapiens", "homo_sapiens", "9606", "txid9606", "NCBITaxon:9606"],
@@ -24,3 +24,27 @@ def test_organisms(taxon, text):
 )
 def test_ensembl_genes(text, gene):
     assert ensembl_gene(text) == gene
+
+
+@pytest.mark.parametrize(
+    ("texts", "newest"),
+    [
+        (["9-Sep", "Sep-09", "09-Sep", "09. Sep", "9-sept.", "9-Sep-24", "Sep 9, 2024", "9/9/2024"], ["SEPTIN9"]),
+        (["2024-09-09", "2024-09-09 00:00:00", "2024-09-09T00:00:00", "09.09.2024", "Sep-2009"], ["SEPTIN9"]),
+        (["1-Mar", "01. Mrz", "Mrz-01", "1. März", "1-mrt", "01.03.2024", "2001-03-01"], ["MARCHF1", "MTARC1"]),
+        (["4-Okt", "Oct-04", "4-ott"], ["OCT4"]),
+        (["1-déc.", "01. Dez"], ["DEC1"]),
+        (["2009-09-01"], ["SEPTIN1", "SEPTIN9"]),
+        (["9/2/2024"], ["FEB9", "SEPTIN2"]),
+        (["SEPT9", "MARCH1", "OCT4", "SET-7", "45-Sep", "2024-13-01", "2024-09-09 14:30:00"], []),
+    ],
+)
+def test_dates(texts, newest):
+    for text in texts:
+        assert [spellings[0] for spellings in symbols_behind_date(text)] == newest, text
+        assert is_date(text) == bool(newest)
+
+
+@pytest.mark.parametrize(("number", "day"), [(45544, "2024-09-09"), (7157, None), (10**12, None)])
+def test_dates_that_lost_their_format(number, day):
+    assert date_of_serial(number) == day

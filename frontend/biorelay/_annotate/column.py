@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection
-from datetime import date, timedelta
 
 from biorelay._annotate.answers import Answer, sentences
+from biorelay_contracts.biology import date_of_serial, is_date
 from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError, excerpt
 
@@ -13,18 +13,13 @@ _RODENT_SYMBOL = re.compile(
 )
 _HUMAN_SYMBOL = re.compile(r"(?!ENS[A-Z]*[0-9]{11})[A-Z][A-Z0-9.-]+")
 _ONLY_LOOKS_RODENT = re.compile(
-    r"C(?:[0-9]+|X|Y)orf.*|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*[-.][0-9.-]+"
-    r"|Total|Sum|Mean|Average|None|Null|Unknown|Missing|Control|Blank|Empty|Other|Genes?|Symbol|True|False"
+    r"C(?:[0-9]+|X|Y)orf.*|Total|Sum|Mean|Average|None|Null|Unknown|Missing|Control|Blank|Empty|Other|Genes?|Symbol|True|False"
 )
-
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
-_DAY_NUMBERS = range(36_526, 51_136)
-"""2000 to 2039. A symbol becomes a day of the current year, or a month of the years from 2001."""
 
 
 def refuse_rodent_spelling(texts: Collection[str]) -> None:
     """`Kras` would match the human KRAS without a word, and `Trp53` would as an alias."""
-    rodent = [text for text in texts if _RODENT_SYMBOL.fullmatch(text) and not _ONLY_LOOKS_RODENT.fullmatch(text)]
+    rodent = [text for text in texts if _is_spelt_the_rodent_way(text)]
     human = sum(1 for text in texts if _HUMAN_SYMBOL.fullmatch(text) and not UNIPROT_PROTEIN.repair(text))
     are_strays = len(rodent) * 10 < len(texts)
     if len(rodent) > human and not are_strays:
@@ -35,13 +30,16 @@ def refuse_rodent_spelling(texts: Collection[str]) -> None:
         )
 
 
+def _is_spelt_the_rodent_way(text: str) -> bool:
+    return bool(_RODENT_SYMBOL.fullmatch(text)) and not (_ONLY_LOOKS_RODENT.fullmatch(text) or is_date(text))
+
+
 def unformatted_dates(texts: Collection[str]) -> dict[str, str]:
     """The date behind each number that may be one. In a column that is mostly numbers, they are identifiers."""
     numbers = [text for text in texts if re.fullmatch(r"[0-9]{1,12}", text)]
     if len(numbers) * 2 > len(texts):
         return {}
-    days = (text for text in numbers if int(text) in _DAY_NUMBERS)
-    return {text: (_SPREADSHEET_EPOCH + timedelta(int(text))).isoformat() for text in days}
+    return {text: day for text in numbers if (day := date_of_serial(int(text)))}
 
 
 def number_or_date(number: str, as_number: Answer, day: str, as_date: Answer) -> Answer:

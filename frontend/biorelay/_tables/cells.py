@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from biorelay_contracts.biology import MONTH_NAMES
+
 CellValue = str | int | float | None
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff"))
@@ -18,11 +20,7 @@ COMMAS_IN_A_NAME = re.compile(
 )
 """`2,4-D`, `N,N-dimethyl`, `(2R,3S)-` and InChIs."""
 
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-    r"|mrz|mär|mai|mei|okt|dez|ago)"  # Spreadsheets in other languages convert AGO2 and MEI1.
-)
+_MONTH = f"(?:{'|'.join(MONTH_NAMES)})"  # Spreadsheets in other languages convert AGO2 and MEI1.
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _MONTH_NUMBER = r"(?:0?[1-9]|1[0-2])"
 _YEAR = r"(?:19\d\d|[2-9]\d{3})"

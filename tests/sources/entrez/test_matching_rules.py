@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY
-from biorelay_workers.sources.entrez.matching.dates import families_behind
 from biorelay_workers.sources.entrez.matching.inputs import ForeignId, GeneNumber, Invalid, Symbol, read_input
 from biorelay_workers.sources.entrez.matching.pooling import attribute
 from biorelay_workers.sources.entrez.matching.symbol_index import SymbolIndex
@@ -20,24 +19,6 @@ def index_of(organism, *rows):
 
 def found(index, name):
     return [gene.symbol for gene in index.find(name).genes]
-
-
-@pytest.mark.parametrize(
-    ("texts", "newest"),
-    [
-        (["9-Sep", "Sep-09", "09-Sep", "09. Sep", "9-sept.", "9-Sep-24", "Sep 9, 2024", "9/9/2024"], ["SEPTIN9"]),
-        (["2024-09-09", "2024-09-09 00:00:00", "2024-09-09T00:00:00", "09.09.2024", "Sep-2009"], ["SEPTIN9"]),
-        (["1-Mar", "01. Mrz", "1. März", "1-mrt", "01.03.2024", "2001-03-01"], ["MARCHF1", "MTARC1"]),
-        (["4-Okt", "Oct-04", "4-ott"], ["OCT4"]),
-        (["1-déc.", "01. Dez"], ["DEC1"]),
-        (["2009-09-01"], ["SEPTIN1", "SEPTIN9"]),
-        (["9/2/2024"], ["FEB9", "SEPTIN2"]),
-        (["SEPT9", "MARCH1", "OCT4", "SET-7", "45-Sep", "2024-13-01", "2024-09-09 14:30:00"], []),
-    ],
-)
-def test_dates(texts, newest):
-    for text in texts:
-        assert [family[0] for family in families_behind(text)] == newest, text
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,14 @@ async def test_dates_are_repaired(ask):
     assert (march["status"], len(march["matches"])) == ("ambiguous", 2)
 
 
+@pytest.mark.parametrize("date", ["Mrz-01", "1. März", "Set-09", "2024-09-09", "Sep 9, 2024"])
+async def test_every_date_that_match_genes_repairs_is_repaired(ask, date):
+    [genes] = (await ask("match_genes", symbols=[date]))["items"]
+    [proteins] = await match(ask, date)
+    assert genes["matches"]
+    assert [each["gene_symbol"] for each in proteins["matches"]] == [each["symbol"] for each in genes["matches"]]
+
+
 async def test_what_cannot_be_an_identifier_costs_nothing(ask, simulator):
     items = await match(ask, "", "7157", "P04637;P00533", 'TP53" OR x', "TP*", "x" * 5_000, "NM_000546.6")
     assert set(map(verdict, items)) == {("invalid",)}

@@ -17,8 +17,6 @@ from biorelay_workers.sources.entrez.searches import (
     search_request,
 )
 
-_K12, _E_COLI = 83333, 562
-
 
 class Organism(NamedTuple):
     text: str
@@ -34,8 +32,8 @@ def read_organism(text: str, *, every_strain: bool = False) -> Organism:
     if not terms.words(name):
         raise _unknown(text)
     taxon_id = biology.taxon_id(name)
-    if every_strain and taxon_id == _K12 and str(_K12) not in name:
-        taxon_id = _E_COLI
+    if every_strain and taxon_id == biology.E_COLI_K12 and str(taxon_id) not in name:
+        taxon_id = biology.E_COLI
     clause = terms.phrase(name, "Organism") if taxon_id is None else f"txid{taxon_id}[Organism]"
     return Organism(text, clause, taxon_id)
 

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from biorelay_contracts.biology import HUMAN
 from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND
 from biorelay_contracts.errors import BiorelayError, EntityNotFoundError
 from biorelay_contracts.operation import Operation
@@ -14,7 +15,6 @@ from biorelay_workers.runtime.call import Call
 from biorelay_workers.sources.graph.asking import ask_each, attempt, pass_on_warnings
 from biorelay_workers.sources.graph.identifiers import GENE_KEYS
 
-_HUMAN = 9606
 _OF_A_PROTEIN = ("uniprot", "string", "pdb", "chembl_target", "iuphar")
 """Keys whose values hold for every gene that encodes the protein."""
 
@@ -110,7 +110,7 @@ def _read_proteins(item: uniprot.UniprotMatch, to: MappedKey) -> Answer:
     proteins, kind = item.matches, item.matches[0].matched_on
     if _is_open(item):
         return Answer(_linked(proteins, to).values, item.note, unsure=True)
-    if to == "hgnc" and all(protein.taxon_id != _HUMAN for protein in proteins):
+    if to == "hgnc" and all(protein.taxon_id != HUMAN for protein in proteins):
         return Answer(note=f"HGNC names only human genes, and this is of {proteins[0].organism}.", impossible=True)
     if kind == to:
         return Answer([item.input])
@@ -160,7 +160,7 @@ def _read_hgnc(item: hgnc.HgncMatch, to: MappedKey) -> Answer:
 def _read_gene(gene: entrez.Gene, to: MappedKey) -> Answer:
     answer = _linked([gene], to)
     # The only route that is dearer than this one is HGNC's.
-    return answer if answer.values else replace(answer, impossible=gene.taxon_id != _HUMAN)
+    return answer if answer.values else replace(answer, impossible=gene.taxon_id != HUMAN)
 
 
 def _ids(item: Match[Any], to: MappedKey) -> Answer:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from biorelay_contracts.biology import MODEL_ORGANISMS
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import (
     AmbiguousQueryError,
@@ -57,10 +58,10 @@ def check(response: HttpResponse) -> None:
     if kind in _NOTHING_FOUND and response.status != 400:
         return
     if "organism" in kind or "species" in kind:
+        taxa = ", ".join(f"{model.string_taxon_id or model.taxon_id} ({model.name})" for model in MODEL_ORGANISMS)
         raise AmbiguousQueryError(
             f"STRING does not know the species: {message}",
-            "Use the NCBI taxon id under which STRING files the species or strain, such as 9606 (human), "
-            "10090 (mouse), 4932 (yeast) or 511145 (E. coli K-12).",
+            f"Use the NCBI taxon id under which STRING files the species or strain, such as {taxa}.",
         )
     if "background" in kind:
         raise InvalidArgumentError(

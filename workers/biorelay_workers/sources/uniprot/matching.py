@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from biorelay_contracts.biology import ensembl_gene
+from biorelay_contracts.biology import ensembl_gene, is_date
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, STRING_PROTEIN, UNIPROT_PROTEIN, Curie
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.replies import single_page
@@ -33,9 +33,6 @@ _SYMBOL = re.compile(r"(?=.*[^\W\d_])[\w(][\w.@/()'+&#\[\]-]{0,59}")
 _FASTA_HEADER = re.compile(r">?(?:sp|tr)\|([^|]+)(?:\|[^|;]*)?")
 _SEQUENCE_ID = re.compile(r"(?:ENS[A-Z]{0,4}[TP][0-9]{11}|[NXYW][MPR]_[0-9]{6,9})(?:\.[0-9]+)?", re.IGNORECASE)
 _FOREIGN_IDS: dict[TermKind, Curie] = {"entrez": NCBI_GENE, "hgnc": HGNC_GENE, "string": STRING_PROTEIN}
-_DATE = re.compile(
-    r"[0-9]{1,2}[-./ ]+[^\W\d_]{3}|(?:mar|sep|dec)[a-z]*[-./ ]+[0-9]|[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]", re.IGNORECASE
-)
 _MAX_REPLY_BYTES = 950_000
 
 
@@ -49,7 +46,7 @@ class _Reading(NamedTuple):
 async def match_uniprot(request: MatchUniprot, call: Call) -> UniprotMatchPage:
     cleaned = {raw: one_line(raw).translate(_DASHES) for raw in request.values}
     matches, release = await _match(call, list(cleaned.values()), request.organism)
-    if dates := [text for text, match in matches.items() if not match.matches and _DATE.match(text)]:
+    if dates := [text for text, match in matches.items() if not match.matches and is_date(text)]:
         matches |= await _match_dates(call, dates, request.organism)
     items = _fit(call, [matches[cleaned[raw]].model_copy(update={"input": raw}) for raw in request.values])
     return UniprotMatchPage(items=items, pagination=single_page(len(items)), provenance=call.provenance(release))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from biorelay_contracts.biology import may_mean_missing
+from biorelay_contracts.biology import HUMAN, may_mean_missing
 from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.errors import BiorelayError, ErrorCode
 from biorelay_contracts.replies import Match, MatchStatus
@@ -19,7 +19,6 @@ from biorelay_workers.sources.uniprot.queries import Term
 Fate = Entry | Retired | BiorelayError | None
 Found = list[Entry] | BiorelayError
 
-_HUMAN = 9606
 # Asking again would not change these.
 _REFUSALS: dict[ErrorCode, MatchStatus] = {
     ErrorCode.UNRESOLVED_ENTITY: "invalid",
@@ -83,7 +82,7 @@ def may_hide_a_gene(term: Term, reviewed: Found) -> bool:
     """Whether a symbol is only an alias among reviewed entries. Outside humans, many genes have no such entry."""
     if term.kind != "symbol" or isinstance(reviewed, BiorelayError):
         return False
-    return not _named(term.value, reviewed) and any(entry.summary.taxon_id != _HUMAN for entry in reviewed)
+    return not _named(term.value, reviewed) and any(entry.summary.taxon_id != HUMAN for entry in reviewed)
 
 
 def _named(symbol: str, entries: Sequence[Entry]) -> list[Entry]:

@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from biorelay_contracts.biology import ensembl_gene
+from biorelay_contracts.biology import Spellings, ensembl_gene, symbols_behind_date
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE
 from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.entrez import MatchedOn
 from biorelay_workers.sources.entrez import terms
-from biorelay_workers.sources.entrez.matching.dates import Family, families_behind
 
 MAX_CHARACTERS = 80
 
@@ -27,7 +26,7 @@ _NOT_A_GENE = (
 @dataclass(frozen=True)
 class Symbol:
     text: str
-    date_families: tuple[Family, ...] = ()
+    date_families: tuple[Spellings, ...] = ()
     """What it may have been, if it reads as a date."""
 
 
@@ -64,7 +63,7 @@ def read_input(raw: str) -> Input:
         return Invalid("A symbol or id has at least one letter or digit.")
     if terms.plain(text) != text:
         return Invalid("NCBI cannot search for quotes, square brackets, wildcards or unpaired parentheses.")
-    return Symbol(text, families_behind(text))
+    return Symbol(text, symbols_behind_date(text))
 
 
 def _identifier(text: str) -> GeneNumber | ForeignId | None:

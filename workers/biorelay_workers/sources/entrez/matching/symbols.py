@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from biorelay_contracts.biology import may_mean_missing
+from biorelay_contracts.biology import Spellings, may_mean_missing
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, UpstreamError
 from biorelay_workers.runtime.call import Call
 from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, Wanted
 from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, InputRejected
 from biorelay_workers.sources.entrez import terms
 from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
-from biorelay_workers.sources.entrez.matching.dates import Family
 from biorelay_workers.sources.entrez.matching.findings import Finding, distinct, failure, listed
 from biorelay_workers.sources.entrez.matching.inputs import Symbol
 from biorelay_workers.sources.entrez.matching.symbol_index import SymbolIndex
@@ -123,7 +122,7 @@ class _Matcher:
         genes = distinct([gene for finding in (*findings, literal) for gene in finding.genes])
         return Finding(genes, "date", f"The date {symbol.text} was read as the symbol of {listed(genes)}.")
 
-    def _find_first(self, family: Family) -> Finding:
+    def _find_first(self, family: Spellings) -> Finding:
         return next((found for found in map(self._find, family) if found.genes or found.problem), Finding())
 
     def _find(self, name: str) -> Finding:
