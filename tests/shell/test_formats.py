@@ -25,6 +25,12 @@ def test_one_row_per_input_that_a_spreadsheet_leaves_alone(biorelay, chosen, del
     assert (rows[0]["matches.id"], rows[2]["matches.id"]) == ("NCBIGene:7157", "")
 
 
+@pytest.mark.parametrize("chosen", ["csv", "tsv"])
+def test_a_formula_after_another_delimiter_is_quoted(biorelay, chosen):
+    ran = biorelay("call", "match_genes", "symbols=a;=1", "--format", chosen)
+    assert '"a;=1"' in ran.out
+
+
 def test_joined_values_keep_their_places():
     assert flatten({"m": [{"id": 1}, {"id": 2, "variant": "T315I"}]}) == {"m.id": "1 | 2", "m.variant": " | T315I"}
 
@@ -35,7 +41,7 @@ def test_what_csv_cannot_hold_goes_to_stderr(biorelay):
     assert "Warning:" in hazards.err
     assert "--all" in biorelay("call", "search_compounds", "query=simulin", "--format", "csv").err
     network = biorelay("call", "get_network", f"string_ids={TP53},{MDM2},{LONER}", "--format", "csv")
-    assert f"Not in the table (nodes): {LONER}\n" in network.err
+    assert f"leaves out these entries of `nodes`: {LONER}. " in network.err
 
 
 def test_an_empty_page_has_a_header(biorelay):

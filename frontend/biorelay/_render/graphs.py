@@ -1,32 +1,42 @@
-"""The replies that are networks, as nodes and edges."""
+"""The replies that are networks, as GraphML for Cytoscape, Gephi and networkx.
 
-from collections.abc import Callable
+The XML is written here because networkx takes a quarter of a second to import.
+"""
+
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from biorelay._render.rows import Row, content, flatten
-from biorelay._render.text import Json
+from biorelay._render.rows import Row, cell_text, columns_of, content, flatten
+from biorelay._render.text import Json, printable
 from biorelay_contracts.replies import Reply
 from biorelay_contracts.sources.graph import Trace
 from biorelay_contracts.sources.string import Interactions, Network
 
+_NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+
 
 @dataclass
 class Graph:
-    """Cytoscape labels a node by its `name`, and an edge by its `name` and `interaction`."""
+    """An undirected graph. Cytoscape labels a node by its `name`, and an edge by its `name` and `interaction`."""
 
     attributes: Row
     nodes: dict[str, Row] = field(default_factory=dict)
     edges: dict[tuple[str, str, str], Row] = field(default_factory=dict)
 
     def add_node(self, curie: str, name: str | None, kind: str, attributes: Json) -> None:
-        """What an earlier mention of the node said stays."""
+        """Add a node, or add attributes to it. Attributes that it already has keep their values."""
         node = flatten({"name": name or curie, "curie": curie, "kind": kind, **attributes})
         self.nodes[curie] = node | self.nodes.get(curie, {})
 
     def add_edge(self, start: str, interaction: str, end: str, attributes: Json) -> None:
+        """Add an edge, unless the graph has it in the other direction."""
         if (end, interaction, start) not in self.edges:
             name = f"{self.nodes[start]['name']} ({interaction}) {self.nodes[end]['name']}"
             self.edges[start, interaction, end] = flatten({"name": name, "interaction": interaction, **attributes})
+
+
+# A graph for each kind of reply
 
 
 def _new_graph(name: str, reply: Json) -> Graph:
@@ -100,3 +110,42 @@ GRAPH_BUILDERS: dict[type[Reply], Callable[[Json], Graph]] = {
     Interactions: _partners,
     Trace: _trace,
 }
+
+
+# GraphML
+
+
+def graphml(graph: Graph) -> str:
+    """The graph as a GraphML document."""
+    root = Element("graphml", xmlns=_NAMESPACE)
+    _declare_keys(root, "graph", [graph.attributes])
+    _declare_keys(root, "node", graph.nodes.values())
+    _declare_keys(root, "edge", graph.edges.values())
+    body = SubElement(root, "graph", id="biorelay", edgedefault="undirected")
+    _add_data(body, graph.attributes)
+    for curie, attributes in graph.nodes.items():
+        _add_data(SubElement(body, "node", id=printable(curie)), attributes)
+    for (start, _, end), attributes in graph.edges.items():
+        _add_data(SubElement(body, "edge", source=printable(start), target=printable(end)), attributes)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}'
+
+
+def _declare_keys(root: Element, domain: str, rows: Collection[Row]) -> None:
+    """Declare the name and type of each attribute, so that readers load scores as numbers."""
+    for name in columns_of(rows):
+        kind = _type_of({type(row[name]) for row in rows if name in row})
+        SubElement(root, "key", {"id": f"{domain}.{name}", "for": domain, "attr.name": name, "attr.type": kind})
+
+
+def _type_of(types: set[type]) -> str:
+    if types == {bool}:
+        return "boolean"
+    if types == {int}:
+        return "int"
+    return "double" if types <= {int, float} else "string"
+
+
+def _add_data(element: Element, attributes: Row) -> None:
+    for name, value in attributes.items():
+        SubElement(element, "data", key=f"{element.tag}.{name}").text = printable(cell_text(value))

@@ -1,42 +1,62 @@
-"""A whole reply for a person at a terminal."""
+"""A whole reply on a terminal: as fields and tables, or in a view made for its type."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
 from rich.console import Console
+from rich.text import Text
+from rich.tree import Tree
 
-from biorelay._render.remarks import more_pages, origin_of, warnings_of
-from biorelay._render.rows import cell_text, content, flatten, holds_records, item_rows, main_list
+from biorelay._render.rows import (
+    cell_text,
+    content,
+    flatten,
+    holds_records,
+    item_rows,
+    main_list,
+    more_pages,
+    warnings_of,
+)
 from biorelay._render.tables import print_fields, print_table, text
 from biorelay._render.text import Json
-from biorelay._render.trace import trace_tree
 from biorelay_contracts.operation import Operation
-from biorelay_contracts.replies import Picture
+from biorelay_contracts.replies import Picture, Reply
 from biorelay_contracts.sources.graph import Trace
 
 
 def print_reply(console: Console, operation: Operation[Any, Any], reply: Json) -> None:
+    """Print a reply, how to get its next page, and where it came from."""
     print_content(console, operation, reply)
     if more := more_pages(operation, reply):
         console.print(text(more, "dim"), soft_wrap=True)
-    console.print(text(origin_of(reply), "dim"))
+    console.print(text(_provenance_line(reply), "dim"))
 
 
 def print_content(console: Console, operation: Operation[Any, Any], reply: Json) -> None:
-    if operation.reply is Trace:
-        console.print(trace_tree(reply))
+    """Print a reply and its warnings."""
+    if view := _VIEWS.get(operation.reply):
+        view(console, content(reply))
         console.print()
-    elif operation.reply is Picture:
-        _print_parts(console, operation, content(reply) | {"data": "a picture; --save-image FILE keeps it"})
     else:
-        _print_parts(console, operation, content(reply))
+        _print_fields_and_tables(console, operation, content(reply))
     for warning in warnings_of(reply):
         console.print(text(f"Warning: {warning}", "yellow"))
 
 
-def _print_parts(console: Console, operation: Operation[Any, Any], record: Json) -> None:
-    """The plain fields, then a table for each list of records."""
+def _provenance_line(reply: Json) -> str:
+    provenance = reply["provenance"]
+    source = " ".join(filter(None, [provenance["source"], provenance.get("source_version")]))
+    moment = provenance["retrieved_at"][:16].replace("T", " ")
+    return f"{source}, retrieved {moment} UTC{', from the cache' if provenance['cached'] else ''}"
+
+
+# The view that suits any reply
+
+
+def _print_fields_and_tables(console: Console, operation: Operation[Any, Any], record: Json) -> None:
+    """Print the plain fields, then a table for each list of records."""
     lists = [name for name, value in record.items() if name == main_list(operation) or holds_records(value)]
     if fields := flatten(content(record, *lists)):
         print_fields(console, fields)
@@ -52,7 +72,7 @@ def _print_parts(console: Console, operation: Operation[Any, Any], record: Json)
 
 
 def _with_inner_lists_as_lines(items: list[Any]) -> list[Any]:
-    """Several records within a row, such as hazard statements, read better a line each than a column each."""
+    """The items, with each inner list of records, such as hazard statements, as one cell with a line a record."""
     if not holds_records(items):
         return items
     plural = [{name for name, value in item.items() if holds_records(value) and len(value) > 1} for item in items]
@@ -64,6 +84,76 @@ def _with_inner_lists_as_lines(items: list[Any]) -> list[Any]:
 
 
 def _line(record: Json) -> str:
-    """Text speaks for itself, and a number needs its name."""
+    """A record on one line. Numbers get their field's name, as they mean nothing without it."""
     fields = flatten(record).items()
     return "  ".join(value if isinstance(value, str) else f"{name}={cell_text(value)}" for name, value in fields)
+
+
+# Views for particular replies
+
+
+def _print_picture(console: Console, picture: Json) -> None:
+    print_fields(console, flatten(picture | {"data": "This is a picture. Add --save-image FILE to save it."}))
+
+
+def _print_trace(console: Console, trace: Json) -> None:
+    """Print a traced drug as a tree of its targets, their proteins and papers."""
+    drug = trace["drug"]
+    phase = f"phase {drug['max_phase']:g}" if "max_phase" in drug else None
+    tree = Tree(_label(drug.get("name"), drug, drug.get("molecule_type"), phase), guide_style="dim")
+    for target in trace["targets"]:
+        _add_target(tree, target)
+    if not trace["targets"]:
+        tree.add(text("no targets listed", "dim"))
+    _add_papers(tree, "papers on the drug", trace["papers"])
+    console.print(tree)
+
+
+def _add_target(tree: Tree, target: Json) -> None:
+    details = [target.get(name, "").lower() for name in ("action_type", "target_type")]
+    variant = f"variant {target['variant']}" if "variant" in target else None
+    name = target.get("name") or target.get("mechanism") or "unknown target"
+    branch = tree.add(_label(name, target, *details, variant))
+    proteins = target.get("proteins", [])
+    for protein in proteins:
+        _add_protein(branch, protein)
+    if (hidden := target.get("protein_count", 0) - len(proteins)) > 0:
+        branch.add(text(f"{hidden:,} of its {target['protein_count']:,} proteins not shown", "dim"))
+
+
+def _add_protein(tree: Tree, protein: Json) -> None:
+    genes = protein.get("cross_references", {}).get("entrez", [])
+    branch = tree.add(_label(protein.get("gene_symbol"), protein, *genes))
+    if partners := protein.get("partners"):
+        listed = ", ".join(f"{partner['preferred_name']} {partner['score']:.3f}" for partner in partners)
+        branch.add(Text.assemble("partners", _source(partners[0]), "  ", text(listed)))
+    _add_papers(branch, "papers on the gene", protein.get("gene_papers", []))
+
+
+def _add_papers(tree: Tree, title: str, papers: list[Json]) -> None:
+    if not papers:
+        return
+    branch = tree.add(Text.assemble(title, _source(papers[0])))
+    for paper in papers:
+        words = [
+            text(f"PMID {paper['pmid']}", "cyan"),
+            text("RETRACTED" if paper.get("retracted") else "", "bold red"),
+            text(paper.get("year", ""), "dim"),
+            text(paper.get("title", "")),
+        ]
+        branch.add(Text(" ").join(filter(None, words)))
+
+
+def _label(name: str | None, record: Json, *details: str | None) -> Text:
+    words = [text(name or "", "bold"), text(record.get("id", ""), "cyan"), text(", ".join(filter(None, details)))]
+    return Text("  ").join(filter(None, words)) + _source(record)
+
+
+def _source(record: Json) -> Text:
+    return text(f" ({record['source']})", "dim")
+
+
+_VIEWS: dict[type[Reply], Callable[[Console, Json], None]] = {
+    Picture: _print_picture,
+    Trace: _print_trace,
+}

@@ -1,4 +1,4 @@
-"""Keeping text from elsewhere harmless on its way to a terminal or file."""
+"""Printing messages and JSON, with control characters escaped so that a source's text cannot drive a terminal."""
 
 import json
 import re
@@ -13,27 +13,29 @@ _LINE_ENDS_AND_TABS = re.compile("[\t\n\r\u2028\u2029]+")
 
 
 def printable(text: str) -> str:
-    """Spell out what could drive a terminal, as `\\x1b`. Line ends stay."""
+    """The text with its control characters spelt out, as `\\x1b`. Line ends stay."""
     plain = text.replace("\r\n", "\n").replace("\t", " ")
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], plain)
 
 
 def one_printable_line(text: str) -> str:
+    """Like `printable`, with line ends turned into spaces."""
     return printable(_LINE_ENDS_AND_TABS.sub(" ", text))
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun: `1 row`, `2,000 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def note(message: str) -> None:
-    """Tell the user something, apart from the output that a program may be reading."""
+    """Print a message on standard error, apart from the output that a program may be reading."""
     sys.stdout.flush()
     print(one_printable_line(message), file=sys.stderr)
 
 
 def print_json(value: object) -> None:
-    """One line for a program, indented for a person."""
+    """Print JSON: indented on a terminal, otherwise on one line."""
     is_for_a_person = sys.stdout.isatty()
     layout: dict[str, Any] = {"indent": 2} if is_for_a_person else {"separators": (",", ":")}
     text = json.dumps(value, ensure_ascii=False, **layout)

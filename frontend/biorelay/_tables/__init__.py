@@ -16,8 +16,8 @@ cause and the command-line option that settles it. Rows are streamed, and all ca
 CSV or TSV that is written elsewhere. Only such light parts are imported here, as `table` and `writing` load openpyxl.
 """
 
-from .cells import CellValue, clean_text, spreadsheet_safe
+from .cells import CellValue, clean_text, delimited_line, spreadsheet_safe
 from .errors import TableError
 from .header import ADDED_PREFIX
 
-__all__ = ["ADDED_PREFIX", "CellValue", "TableError", "clean_text", "spreadsheet_safe"]
+__all__ = ["ADDED_PREFIX", "CellValue", "TableError", "clean_text", "delimited_line", "spreadsheet_safe"]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from biorelay_contracts.biology import MONTH_NAMES
 
@@ -39,7 +40,8 @@ _CONVERTED = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:[eE][-+][0-9]+)?")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_FORMULA_STARTS = "=+-@＝＋－＠"
+_NEEDS_QUOTES = re.compile(rf'["\r\n]|[,;\t] *[{re.escape(_FORMULA_STARTS)}]')
 
 
 def tidy(text: str) -> str:
@@ -61,5 +63,17 @@ def clean_text(text: str) -> str:
 def spreadsheet_safe(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would turn into a formula, date or other value."""
     bare = text.strip()
-    is_formula = bare.startswith(_FORMULA_STARTS) and bare != "-" and not _NEGATIVE_NUMBER.fullmatch(bare)
+    is_formula = bare.startswith(tuple(_FORMULA_STARTS)) and bare != "-" and not _NEGATIVE_NUMBER.fullmatch(bare)
     return f"'{text}" if is_formula or _CONVERTED.fullmatch(bare) else text
+
+
+def delimited_line(cells: Iterable[str], delimiter: str) -> str:
+    """One line of CSV or TSV, without its line end.
+
+    Unlike `csv.writer` it also quotes a cell such as `a;=1`, since a spreadsheet that is set to another
+    delimiter would split it there and find a formula.
+    """
+    return delimiter.join(
+        '"' + cell.replace('"', '""') + '"' if delimiter in cell or _NEEDS_QUOTES.search(cell) else cell
+        for cell in cells
+    )

@@ -3,8 +3,7 @@
 from typing import Any
 
 from biorelay._cli.usage import UsageError
-from biorelay._render.graphs import GRAPH_BUILDERS
-from biorelay._render.remarks import more_pages, warnings_of
+from biorelay._render.rows import more_pages, print_delimited, warnings_of
 from biorelay._render.text import Json, note, print_json
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_contracts.errors import BiorelayError
@@ -14,7 +13,11 @@ FORMATS = ("table", "json", "csv", "tsv", "graphml")
 
 
 def check_format(operation: Operation[Any, Any], chosen: str) -> None:
-    if chosen == "graphml" and operation.reply not in GRAPH_BUILDERS:
+    if chosen != "graphml":
+        return
+    from biorelay._render.graphs import GRAPH_BUILDERS
+
+    if operation.reply not in GRAPH_BUILDERS:
         networks = [name for name, each in OPERATIONS.items() if each.reply in GRAPH_BUILDERS]
         raise UsageError(f"{operation.name} gives no network. GraphML is for {', '.join(networks)}.")
 
@@ -27,13 +30,11 @@ def print_reply(operation: Operation[Any, Any], reply: Json, chosen: str) -> Non
 
         terminal.print_reply(tables.new_console(), operation, reply)
     elif chosen == "graphml":
-        from biorelay._render.graphml import graphml
+        from biorelay._render.graphs import GRAPH_BUILDERS, graphml
 
         print(graphml(GRAPH_BUILDERS[operation.reply](reply)))
         _note_remarks(operation, reply)
     else:
-        from biorelay._render.delimited import print_delimited
-
         print_delimited(operation, reply, "," if chosen == "csv" else "\t")
         _note_remarks(operation, reply)
 
