@@ -1,1 +1,1 @@
-"""The MCP door: the catalogue as tools, resources and prompts, over stdio or HTTP."""
+"""The MCP interface: the catalogue as tools, resources and prompts, over stdio or HTTP."""

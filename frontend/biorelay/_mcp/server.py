@@ -1,79 +1,169 @@
-"""The MCP server. Its handlers serve the whole catalogue, and know no source."""
+"""The MCP server: tool calls, records as resources, and prompts. Its handlers know the catalogue, but no source."""
 
+import itertools
 import json
-from dataclasses import dataclass
+import signal
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
-from mcp import types
-from mcp.server import Server
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
 
-from biorelay._mcp import prompts, resources, tools
-from biorelay._mcp.calls import Context, Relay
+from biorelay._connection import Connection
+from biorelay._mcp import prompts
+from biorelay._mcp.tools import Tools, describe_tool, find_tool, pop_fresh
 from biorelay_contracts import __version__
-from biorelay_contracts.errors import BiorelayError
+from biorelay_contracts.errors import BiorelayError, ErrorCode, UnresolvedEntityError, excerpt
+from biorelay_contracts.operation import Operation
+from biorelay_contracts.protocol import CallOptions
 from biorelay_contracts.schemas import Schema
 
+Context = ServerRequestContext[Any]
 
-def build_server(relay: Relay, offer: tools.Offer) -> Server[Any]:
-    handlers = _Handlers(relay, offer)
-    return Server(
-        "biorelay",
-        version=__version__,
-        instructions=prompts.instructions(offer),
-        get_tool_input_schema=handlers.input_schema,
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
-        on_list_resources=handlers.list_resources,
-        on_list_resource_templates=handlers.list_resource_templates,
-        on_read_resource=handlers.read_resource,
-        on_list_prompts=handlers.list_prompts,
-        on_get_prompt=handlers.get_prompt,
-    )
+PROGRESS_INTERVAL = 1.0
+
+_RECORD_URI = "biorelay://record/"
+_RECORD_MEDIA_TYPE = "application/json"
+_ERRORS_ABOUT_THE_URI = (ErrorCode.UNRESOLVED_ENTITY, ErrorCode.ENTITY_NOT_FOUND, ErrorCode.INVALID_ARGUMENT)
 
 
-@dataclass(frozen=True)
-class _Handlers:
-    relay: Relay
-    offer: tools.Offer
+class McpServer:
+    """Answers MCP requests for the given tools by calling their operations over the connection."""
 
-    def input_schema(self, name: str) -> Schema | None:
-        """Without this, the SDK lists all tools before each call over HTTP."""
-        return tools.describe(self.offer[name]).input_schema if name in self.offer else None
+    def __init__(self, connection: Connection, tools: Tools) -> None:
+        self.connection = connection
+        self.open_calls = 0
+        self._tools = tools
+        self._records = {tool.takes: tool for tool in tools.values() if tool.is_record and tool.takes}
+        self.protocol: Server[Any] = Server(
+            "biorelay",
+            version=__version__,
+            instructions=prompts.instructions(tools),
+            get_tool_input_schema=self._input_schema,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_resource_templates,
+            on_read_resource=self._read_resource,
+            on_list_prompts=self._list_prompts,
+            on_get_prompt=self._get_prompt,
+        )
+        """The SDK's server, which a transport runs."""
 
-    async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tools.describe(operation) for operation in self.offer.values()])
+    async def serve_stdio(self) -> None:
+        """Serve until stdin closes. Meanwhile the SDK diverts whatever else is written to stdout."""
+        # The thread that reads stdin cannot be cancelled, so Ctrl-C would wait for one more line.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        async with self.connection, stdio_server() as (incoming, outgoing):
+            await self.protocol.run(incoming, outgoing, self.protocol.create_initialization_options())
 
-    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    # Tools
+
+    def _input_schema(self, name: str) -> Schema | None:
+        """One tool's input schema. Without this, the SDK lists all tools before each call over HTTP."""
+        return describe_tool(self._tools[name]).input_schema if name in self._tools else None
+
+    async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[describe_tool(operation) for operation in self._tools.values()])
+
+    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = dict(params.arguments or {})
         try:
-            operation = tools.find(self.offer, params.name)
-            fresh = tools.take_fresh(arguments)
-            reply = await self.relay.call(context, operation, arguments, fresh=fresh)
+            operation = find_tool(self._tools, params.name)
+            fresh = pop_fresh(arguments)
+            reply = await self._call(context, operation, arguments, fresh=fresh)
         except BiorelayError as error:
-            # Text only: TypeScript clients hold even an error's structured content to the output schema.
+            # Text only: TypeScript clients check even an error's structured content against the output schema.
             envelope = error.envelope.encode().decode()
             return types.CallToolResult(content=[types.TextContent(text=envelope)], is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=reply)], structured_content=json.loads(reply))
 
-    async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
-        """The sources hold millions of records, so only their templates are listed."""
+    async def _call(
+        self, context: Context, operation: Operation[Any, Any], arguments: Mapping[str, Any], *, fresh: bool = False
+    ) -> str:
+        """Return the reply's JSON, and report progress meanwhile. An error is raised as a `BiorelayError`."""
+        # `Cache-Control` is overruled: HTTP libraries send `no-cache` unasked, which would waste the quota.
+        options = replace(CallOptions.from_headers(_headers(context)), fresh=fresh)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_report_progress, context, operation.source)
+            self.open_calls += 1
+            try:
+                return (await self.connection.call(operation, arguments, options)).decode()
+            except BiorelayError as error:
+                failure = error
+            finally:
+                self.open_calls -= 1
+                tasks.cancel_scope.cancel()
+        # Raised inside the task group, it would be wrapped in an exception group.
+        raise failure
+
+    # Resources: a record is addressed by its CURIE.
+
+    async def _list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
+        """An empty list: the sources hold millions of records, so only their templates are listed."""
         return types.ListResourcesResult(resources=[])
 
-    async def list_resource_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=resources.templates(self.offer))
+    async def _list_resource_templates(self, context: Context, params: object) -> types.ListResourceTemplatesResult:
+        templates = [
+            types.ResourceTemplate(
+                name=operation.name,
+                title=operation.title,
+                uri_template=f"{_RECORD_URI}{kind.prefix}{{id}}",
+                description=f"The record that {operation.name} returns, as in {_RECORD_URI}{kind.example}.",
+                mime_type=_RECORD_MEDIA_TYPE,
+            )
+            for kind, operation in self._records.items()
+        ]
+        return types.ListResourceTemplatesResult(resource_templates=templates)
 
-    async def read_resource(
+    async def _read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         try:
-            record = await self.relay.call(context, *resources.lookup(self.offer, params.uri))
+            record = await self._call(context, *self._call_for_record(params.uri))
         except BiorelayError as error:
-            raise resources.protocol_error(error) from None
-        contents = types.TextResourceContents(uri=params.uri, mime_type=resources.MEDIA_TYPE, text=record)
+            # A resource has no `isError`, so the envelope travels as the data of a protocol error.
+            code = types.INVALID_PARAMS if error.code in _ERRORS_ABOUT_THE_URI else types.INTERNAL_ERROR
+            raise MCPError(code, str(error), error.envelope.model_dump(mode="json", exclude_none=True)) from None
+        contents = types.TextResourceContents(uri=params.uri, mime_type=_RECORD_MEDIA_TYPE, text=record)
         return types.ReadResourceResult(contents=[contents])
 
-    async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=prompts.describe(self.offer))
+    def _call_for_record(self, uri: str) -> tuple[Operation[Any, Any], dict[str, str]]:
+        """The operation and the arguments that return the record at `uri`."""
+        curie = unquote(uri.removeprefix(_RECORD_URI))
+        for kind, operation in self._records.items():
+            if uri.startswith(_RECORD_URI) and curie.startswith(kind.prefix):
+                return operation, {next(iter(operation.arguments)): curie}
+        examples = ", ".join(_RECORD_URI + kind.example for kind in self._records)
+        raise UnresolvedEntityError(
+            f"{excerpt(uri)!r} is not the address of a record.",
+            f"Use an address like {examples}." if examples else "This server offers no records, so call its tools.",
+            invalid_input=uri,
+        )
 
-    async def get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        return prompts.fill_in(self.offer, params.name, params.arguments or {})
+    # Prompts
+
+    async def _list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=prompts.list_prompts(self._tools))
+
+    async def _get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        return prompts.get_prompt(self._tools, params.name, params.arguments or {})
+
+
+def _headers(context: Context) -> dict[str, str]:
+    """The call's options in the form of NATS headers, from the HTTP headers and the request's `_meta`, which wins."""
+    over_http = context.request.headers if context.request is not None else {}
+    given = {**over_http, **(context.meta or {})}
+    return {name.lower(): str(value) for name, value in given.items() if isinstance(value, str | int)}
+
+
+async def _report_progress(context: Context, source: str) -> None:
+    """Say how long the call has waited, until cancelled. The SDK sends this only to a client that asked for it."""
+    for step in itertools.count(1):
+        await anyio.sleep(PROGRESS_INTERVAL)
+        waited = step * PROGRESS_INTERVAL
+        await context.session.report_progress(waited, message=f"The call has waited {waited:g} s for {source}.")

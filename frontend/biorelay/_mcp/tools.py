@@ -1,4 +1,4 @@
-"""Operations as MCP tools."""
+"""Operations as MCP tools: which ones a server offers, and how each is described to a model."""
 
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -12,7 +12,7 @@ from biorelay_contracts.operation import Operation
 from biorelay_contracts.schemas import Schema, model_schema, request_schema
 from biorelay_contracts.validation import closest
 
-Offer = Mapping[str, Operation[Any, Any]]
+Tools = Mapping[str, Operation[Any, Any]]
 """The operations that one server offers, by name."""
 
 FRESH = "fresh"
@@ -30,32 +30,26 @@ _READ_ONLY = types.ToolAnnotations(
 )
 
 
-def choices() -> list[str]:
-    """The sources and tools that can be chosen."""
-    tools = choose().values()
-    return [*dict.fromkeys(tool.source for tool in tools), *(tool.name for tool in tools)]
-
-
-def choose(names: Collection[str] = ()) -> Offer:
+def select_tools(names: Collection[str] = ()) -> Tools:
     """The tools that `names` select by source or by name; all of them if there are no names."""
     tools = [operation for operation in OPERATIONS.values() if operation.for_agents]
     return {tool.name: tool for tool in tools if not names or tool.source in names or tool.name in names}
 
 
-def find(offer: Offer, name: str) -> Operation[Any, Any]:
-    if operation := offer.get(name):
+def find_tool(tools: Tools, name: str) -> Operation[Any, Any]:
+    if operation := tools.get(name):
         return operation
     # An operation that exists but is not offered was not misspelt.
-    meant = None if name in OPERATIONS else closest(name, offer)
+    meant = None if name in OPERATIONS else closest(name, tools)
     raise InvalidArgumentError(
         f"This server has no tool {excerpt(name)!r}.",
-        f"Did you mean {meant}?" if meant else f"The tools are: {', '.join(offer)}.",
+        f"Did you mean {meant}?" if meant else f"The tools are: {', '.join(tools)}.",
         invalid_input=name,
     )
 
 
-def take_fresh(arguments: dict[str, Any]) -> bool:
-    """Remove the one argument that says how to serve a call, and that workers therefore take as a header."""
+def pop_fresh(arguments: dict[str, Any]) -> bool:
+    """Remove `fresh` from the arguments and return its value. Workers take it as a header, not as an argument."""
     fresh = arguments.pop(FRESH, None)
     spelt = str(fresh).strip().lower()
     if spelt not in ("true", "false", "none", ""):
@@ -68,7 +62,7 @@ def take_fresh(arguments: dict[str, Any]) -> bool:
 
 
 @cache
-def describe(operation: Operation[Any, Any]) -> types.Tool:
+def describe_tool(operation: Operation[Any, Any]) -> types.Tool:
     return types.Tool(
         name=operation.name,
         title=operation.title,
@@ -81,7 +75,7 @@ def describe(operation: Operation[Any, Any]) -> types.Tool:
 
 def _input_schema(operation: Operation[Any, Any]) -> Schema:
     schema = request_schema(operation)
-    arguments = {name: _without_noise(argument) for name, argument in schema["properties"].items()}
+    arguments = {name: _compact_argument(argument) for name, argument in schema["properties"].items()}
     return {
         "type": "object",
         "properties": arguments | {FRESH: _FRESH_SCHEMA},
@@ -89,17 +83,33 @@ def _input_schema(operation: Operation[Any, Any]) -> Schema:
     }
 
 
-def _without_noise(argument: Schema) -> Schema:
-    """Models pay for every byte, so what they would assume anyway goes. The worker still checks it."""
+def _compact_argument(argument: Schema) -> Schema:
+    """An argument's schema without what a model would assume anyway, to save its context. Workers still check it."""
     kept = {key: value for key, value in argument.items() if key not in ("minLength", "maxLength", "minItems")}
     if kept.get("default") is False:
         del kept["default"]
     if "items" in kept:
-        kept["items"] = _without_noise(kept["items"])
+        kept["items"] = _compact_argument(kept["items"])
     return kept
 
 
 def _output_schema(operation: Operation[Any, Any]) -> Schema:
-    schema = model_schema(operation.reply)
+    schema = _compact_output(model_schema(operation.reply))
     fields = {name: _COMMON_FIELDS.get(name, field) for name, field in schema["properties"].items()}
     return schema | {"properties": fields}
+
+
+def _compact_output(schema: Schema) -> Schema:
+    """A reply's schema with descriptions only where a value cannot be read without one, to keep the tool list small.
+
+    Those are measurements, which have a unit or a scale, flags, and choices from a fixed list.
+    """
+    needs_description = schema.get("type") in ("number", "boolean") or "enum" in schema
+    kept = {key: value for key, value in schema.items() if key != "description" or needs_description}
+    if "properties" in kept:
+        kept["properties"] = {name: _compact_output(field) for name, field in kept["properties"].items()}
+    if "items" in kept:
+        kept["items"] = _compact_output(kept["items"])
+    if "anyOf" in kept:
+        kept["anyOf"] = [_compact_output(choice) for choice in kept["anyOf"]]
+    return kept

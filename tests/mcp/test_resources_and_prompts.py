@@ -1,11 +1,13 @@
 import json
+import re
 
 import pytest
 from mcp import MCPError
 
-from biorelay._mcp import prompts, tools
+from biorelay._mcp.prompts import PROMPTS
+from biorelay._mcp.tools import select_tools
 
-RECORDS = [operation for operation in tools.choose().values() if operation.is_record]
+RECORDS = [operation for operation in select_tools().values() if operation.is_record]
 
 
 async def test_each_template_gives_its_record(agent):
@@ -42,10 +44,15 @@ async def test_a_missing_record_is_a_protocol_error_with_the_envelope(agent, uri
 
 async def test_every_prompt_is_offered_and_names_its_subject(agent):
     offered = (await agent.list_prompts()).prompts
-    assert [prompt.name for prompt in offered] == list(prompts.PLANS)
+    assert [prompt.name for prompt in offered] == list(PROMPTS)
     for prompt in offered:
         (message,) = (await agent.get_prompt(prompt.name, {prompt.arguments[0].name: "{odd} TP53"})).messages
         assert "{odd} TP53" in message.content.text
+
+
+@pytest.mark.parametrize("name", PROMPTS)
+def test_a_prompt_declares_the_tools_that_its_steps_name(name):
+    assert set(PROMPTS[name].tools) == set(re.findall(r"`(\w+)`", PROMPTS[name].steps))
 
 
 async def test_a_prompt_needs_its_argument(agent):

@@ -7,11 +7,9 @@ import pytest
 from mcp import Client
 
 from biorelay._connection import Connection
-from biorelay._mcp import tools
-from biorelay._mcp.calls import Relay
-from biorelay._mcp.http.serving import HttpDoor
-from biorelay._mcp.http.settings import read_http_settings
-from biorelay._mcp.server import build_server
+from biorelay._mcp.http import McpHttpServer, read_http_settings
+from biorelay._mcp.server import McpServer
+from biorelay._mcp.tools import select_tools
 from biorelay_contracts.environment import Environment
 from tests.support.agents import TOKEN
 
@@ -22,7 +20,7 @@ def connect(simulator, no_waits):
 
     @contextlib.asynccontextmanager
     async def open_client(*names):
-        async with Connection() as connection, Client(build_server(Relay(connection), tools.choose(names))) as client:
+        async with Connection() as connection, Client(McpServer(connection, select_tools(names)).protocol) as client:
             yield client
 
     return open_client
@@ -36,25 +34,25 @@ async def agent(connect):
 
 @pytest.fixture
 def serve(simulator, no_waits):
-    """`serve(**settings)` runs the HTTP door in this process. It gives the door's `Relay`, with a `url`."""
+    """`serve(**settings)` runs the HTTP server in this process. It gives the `McpServer`, with a `url`."""
 
     @contextlib.asynccontextmanager
-    async def open_door(**variables):
+    async def open_server(**variables):
         environment = {**os.environ, "BIORELAY_MCP_TOKEN": TOKEN, **variables}
         settings = read_http_settings("127.0.0.1:0", Environment(environment))
-        relay = Relay(Connection(environment))
-        door, stop = HttpDoor(relay, tools.choose(), settings), asyncio.Event()
+        mcp = McpServer(Connection(environment), select_tools())
+        server, stop = McpHttpServer(mcp, settings), asyncio.Event()
         with settings.address.listen() as listener:
-            relay.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            mcp.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(door.serve, listener, stop)
-                yield relay
+                tasks.start_soon(server.serve, listener, stop)
+                yield mcp
                 stop.set()
 
-    return open_door
+    return open_server
 
 
 @pytest.fixture
-async def door(serve):
-    async with serve() as relay:
-        yield relay
+async def server(serve):
+    async with serve() as mcp:
+        yield mcp

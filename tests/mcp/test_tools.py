@@ -3,12 +3,12 @@ import json
 import jsonschema
 import pytest
 
-from biorelay._mcp import tools
+from biorelay._mcp.tools import describe_tool, select_tools
 from biorelay_contracts.catalogue import OPERATIONS
 from tests.support.agents import ASPIRIN, call
 
-TOOLS = tools.choose()
-DESCRIBED = [tools.describe(operation) for operation in TOOLS.values()]
+TOOLS = select_tools()
+DESCRIBED = [describe_tool(operation) for operation in TOOLS.values()]
 
 
 async def test_the_tools_are_the_operations_for_agents(agent):
@@ -21,6 +21,18 @@ async def test_the_tools_are_the_operations_for_agents(agent):
 def test_the_whole_list_costs_a_model_under_20_kb():
     seen = [{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in DESCRIBED]
     assert len(json.dumps(seen)) < 20_000
+
+
+def test_with_output_schemas_the_list_is_under_49_kb():
+    assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in DESCRIBED) < 49_000
+
+
+def test_an_output_schema_explains_measurements_and_choices_but_not_plain_text():
+    compound = describe_tool(TOOLS["get_compound"]).output_schema["properties"]
+    hazards = describe_tool(TOOLS["get_compound_hazards"]).output_schema["properties"]
+    assert "g/mol" in compound["molecular_weight"]["description"]
+    assert "no_data" in hazards["status"]["description"]
+    assert compound["name"] == {"type": "string"}
 
 
 @pytest.mark.parametrize("tool", DESCRIBED, ids=TOOLS)
@@ -41,7 +53,7 @@ async def test_an_example_fits_its_output_schema(agent, name):
     for form in forms:
         reply = await call(agent, name, {**operation.example.arguments, **form})
         assert reply["success"], reply
-        jsonschema.validate(reply, tools.describe(operation).output_schema)
+        jsonschema.validate(reply, describe_tool(operation).output_schema)
 
 
 async def test_an_item_that_failed_fits_the_output_schema(agent):

@@ -1,1 +1,0 @@
-"""MCP over HTTP: who is let in, the routes, and the life of the server."""
