@@ -1,4 +1,4 @@
-"""Writes the operation reference and the credits from the catalogue: `python -m scripts.generate`."""
+"""Writes the operation reference from the catalogue: `python -m scripts.generate`."""
 
 import json
 import shlex

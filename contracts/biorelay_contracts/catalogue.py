@@ -1,23 +1,22 @@
 """Every source and operation. Subjects, tools, commands and the reference page all follow from here."""
 
-import importlib
-import pkgutil
 from typing import Any
 
-from biorelay_contracts import sources
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
 from biorelay_contracts.operation import Operation, Source
+from biorelay_contracts.sources import graph, upstream_sources
 from biorelay_contracts.validation import closest
 
-_modules = [importlib.import_module(f"{sources.__name__}.{m.name}") for m in pkgutil.iter_modules(sources.__path__)]
-
-SOURCES: dict[str, Source] = {module.SOURCE.name: module.SOURCE for module in _modules}
+SOURCES: dict[str, Source] = {
+    source.name: source for source in sorted([*upstream_sources(), graph.SOURCE], key=lambda source: source.name)
+}
 OPERATIONS: dict[str, Operation[Any, Any]] = {
     operation.name: operation for source in SOURCES.values() for operation in source.operations
 }
 
 
 def find_operation(name: str) -> Operation[Any, Any]:
+    """The operation of this name. Raises with a suggestion if there is none."""
     if operation := OPERATIONS.get(name):
         return operation
     meant = closest(name, OPERATIONS)

@@ -1,4 +1,7 @@
-"""The identifiers that strict operations take, and what to say about near misses."""
+"""CURIEs: identifiers with their database's prefix, such as `NCBIGene:7157`.
+
+Operations that fetch a record take nothing else, since a bare number could belong to any database.
+"""
 
 import re
 from dataclasses import dataclass
@@ -26,9 +29,11 @@ class Curie:
     """A pattern, matched in any letter case, for what people write in place of the prefix."""
 
     def of(self, local_id: object) -> str:
+        """The CURIE for the database's own id."""
         return f"{self.prefix}{local_id}"
 
     def local(self, curie: str) -> str:
+        """The database's own id: the CURIE without its prefix."""
         return curie.removeprefix(self.prefix)
 
     def canonical(self, text: str) -> str | None:
@@ -45,18 +50,24 @@ class Curie:
         return self.canonical(self.of(local_id)) or self.canonical(self.of(local_id.upper()))
 
     def parse(self, text: str) -> str:
-        if curie := self.canonical(text):
-            return curie
-        meant = self.repair(text)
-        advice = f"Did you mean {meant}? Otherwise call" if meant else "Call"
-        raise UnresolvedEntityError(
-            f"{excerpt(text)!r} is not a CURIE like {self.example}.",
-            f"{advice} {self.search} and pass the id of a result.",
-            invalid_input=text,
-        )
+        """The canonical CURIE. Raises UNRESOLVED_ENTITY for any other text."""
+        return parse_curie(text, self)
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.no_info_after_validator_function(self.parse, handler(source))
+
+
+def parse_curie(text: str, *kinds: Curie) -> str:
+    """The canonical CURIE of one of the kinds. For any other text, raises with the search to call and a correction."""
+    if curie := next(filter(None, (kind.canonical(text) for kind in kinds)), None):
+        return curie
+    meant = " or ".join(filter(None, (kind.repair(text) for kind in kinds)))
+    advice = f"Did you mean {meant}? Otherwise call" if meant else "Call"
+    raise UnresolvedEntityError(
+        f"{excerpt(text)!r} is not an identifier of the form {' or '.join(kind.example for kind in kinds)}.",
+        f"{advice} {' or '.join(kind.search for kind in kinds)} and pass the id of a result.",
+        invalid_input=text,
+    )
 
 
 PUBCHEM_COMPOUND = Curie(

@@ -18,6 +18,7 @@ def without_secrets(url: str) -> str:
 
 
 def check_url(variable: str, url: str, schemes: Collection[str]) -> str:
+    """The URL, if it has one of the schemes and a host. Raises otherwise."""
     try:
         parts = urlsplit(url)
         valid = parts.scheme in schemes and parts.hostname and parts.port != 0
@@ -31,12 +32,13 @@ def check_url(variable: str, url: str, schemes: Collection[str]) -> str:
 
 
 class Environment:
-    """Variables, of which a blank one counts as unset."""
+    """Typed access to environment variables. A blank one counts as unset."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         self._variables = dict(variables)
 
     def text(self, variable: str, pattern: str = ".*", meaning: str = "one line of text") -> str | None:
+        """The trimmed value, or None if unset. `meaning` tells the user what `pattern` allows."""
         value = self._variables.get(variable, "").strip()
         if value and not re.fullmatch(pattern, value):
             raise SettingsError(f"{variable} must be {meaning}.")

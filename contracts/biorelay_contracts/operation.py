@@ -17,7 +17,7 @@ ReplyT = TypeVar("ReplyT", bound=Reply)
 
 @dataclass(frozen=True)
 class Example:
-    """A known lookup. Help and docs show it, the tests run it, and `biorelay doctor` asks the source for it.
+    """A call with a known answer. Help and docs show it, the tests run it, and `biorelay doctor` asks it.
 
     Paths lead into the JSON reply, such as `items.0.id`.
     """
@@ -31,6 +31,8 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Operation(Generic[RequestT, ReplyT]):
+    """One thing that a caller can ask for. Its subject, MCP tool, Python method and command follow from this."""
+
     source: str
     name: str
     title: str
@@ -39,7 +41,7 @@ class Operation(Generic[RequestT, ReplyT]):
     reply: type[ReplyT]
     example: Example
     takes: Curie | None = None
-    """Set on a strict operation whose one required argument is a CURIE of this kind."""
+    """The kind of CURIE, if one is the only required argument. `get_many` can repeat such an operation."""
     is_record: bool = False
     """Whether the reply is the record that the CURIE names."""
     for_agents: bool = True
@@ -47,6 +49,7 @@ class Operation(Generic[RequestT, ReplyT]):
 
     @property
     def subject(self) -> str:
+        """The NATS subject on which workers answer it."""
         return f"{SUBJECT_PREFIX}.{self.source}.{self.name}"
 
     @property
@@ -56,8 +59,13 @@ class Operation(Generic[RequestT, ReplyT]):
 
 @dataclass(frozen=True)
 class Source:
+    """A database and its operations."""
+
     name: str
+    """As in subjects, commands and settings. Also the name of its module, its worker package and its docs page."""
     title: str
     credit: str
     """Who provides the data and on what terms, in Markdown."""
     operations: tuple[Operation[Any, Any], ...]
+    summary: str = ""
+    """What it is for, in a few words for the index of sources."""

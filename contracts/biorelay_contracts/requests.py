@@ -1,8 +1,8 @@
-"""What every request is made of, and the stated limits on input."""
+"""What every request is made of, and the limits on the size of requests and replies."""
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.fields import FieldInfo
@@ -18,11 +18,16 @@ MAX_QUERY_CHARACTERS = 1_000
 MAX_STRUCTURE_CHARACTERS = 20_000
 MAX_LIST_ITEMS = 2_000
 
+MAX_REPLY_BYTES = 1_000_000
+"""What a reply's data may take. It leaves room for warnings and headers in a NATS message of 1 MiB."""
+DEFAULT_REPLY_BYTES = 23_000
+"""What a reply's data may take unless the caller asks for more, so that it does not fill an agent's context."""
+
 _SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
 
 
 def one_line(text: str) -> str:
-    """Trim text and make each gap in it one space, as sources read line ends as separators."""
+    """The text trimmed, with one space for each run of white space. Sources read line ends as separators."""
     return _SPACES_AND_CONTROLS.sub(" ", text).strip()
 
 
@@ -36,16 +41,16 @@ def _long_enough(query: str) -> str:
     return query
 
 
-def _not_a_flag(value: object) -> object:
+def _refuse_boolean(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError("it must be a number, not true or false")
+        raise ValueError("a number")
     return value
 
 
 Text = Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS), AfterValidator(one_line)]
 Query = Annotated[Text, AfterValidator(_long_enough)]
-Integer = Annotated[int, BeforeValidator(_not_a_flag)]
-Number = Annotated[float, BeforeValidator(_not_a_flag)]
+Integer = Annotated[int, BeforeValidator(_refuse_boolean)]
+Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 
 
 class Request(BaseModel):
@@ -55,9 +60,12 @@ class Request(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
     )
 
+    long_list_hint: ClassVar[str] = "Split the list, or use `biorelay annotate` for a table of genes or compounds."
+    """What to tell a caller whose list has too many items."""
+
     @classmethod
     def arguments(cls) -> dict[str, FieldInfo]:
-        """The fields as people read them: required ones first, paging last."""
+        """The fields in the order for help and docs: required ones first, paging last."""
         fields = cls.model_fields.items()
         return dict(sorted(fields, key=lambda item: (not item[1].is_required(), item[0] in ("cursor", "page_size"))))
 
@@ -77,12 +85,13 @@ class CursorRequest(Request):
     cursor: str | None = Field(None, max_length=1_000, description="From the last page.")
 
     @model_validator(mode="after")
-    def _cursor_is_ours(self) -> Self:
+    def _check_cursor(self) -> Self:
         _ = self.position
         return self
 
     @property
     def position(self) -> cursors.Position:
+        """Where this request's page begins."""
         return cursors.decode(self._query, self.cursor) if self.cursor else cursors.Position()
 
     @property
@@ -90,23 +99,28 @@ class CursorRequest(Request):
         return self.position.offset
 
     def pagination(self, size: int, total: int | None, *, next_offset: int | None, token: str = "") -> Pagination:
-        """Describe a page. `next_offset` is None on the last one."""
+        """The pagination of a page of this request. `next_offset` is None on the last page."""
         following = None if next_offset is None else cursors.Position(next_offset, token)
         cursor = None if following is None else cursors.encode(self._query, following)
         return Pagination(cursor=cursor, total_count=total, page_size=size)
 
     def cut_page(self, whole: Sequence[ItemT], size: int) -> tuple[Sequence[ItemT], Pagination]:
-        """Take this request's page out of a result that is known in full."""
+        """This request's page of a result that is known in full, and its pagination."""
         end = self.offset + size
         pagination = self.pagination(size, len(whole), next_offset=end if end < len(whole) else None)
         return whole[self.offset : end], pagination
 
     @property
     def _query(self) -> str:
-        """What decides the result and its order. Defaults are left out, so new options keep old cursors valid."""
+        """The text that a cursor's digest covers: the arguments that decide the result and its order.
+
+        Defaults are left out, so that a new option keeps old cursors valid. Renaming a request class does not.
+        """
         presentation = {"cursor", "page_size", "limit", "slim"}
         return type(self).__name__ + self.model_dump_json(exclude=presentation, exclude_defaults=True)
 
 
 class PagedRequest(CursorRequest):
+    """A request whose page length is `page_size`."""
+
     page_size: Integer = Field(50, ge=1, le=100, description="Items a page.")

@@ -14,13 +14,13 @@ _STANDARD_NAMES = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "
 
 
 def request_schema(operation: Operation[Any, Any]) -> Schema:
-    """The arguments in reading order, each with one type. An optional one is left out rather than null."""
+    """The schema of an operation's arguments, in reading order. An optional one may be left out, but not null."""
     schema = model_schema(operation.request)
     return schema | {"properties": {name: schema["properties"][name] for name in operation.arguments}}
 
 
 def model_schema(model: type[BaseModel]) -> Schema:
-    """A model as it is sent, without references, `const` or titles."""
+    """The schema of a model as it is sent, without references, `const` or titles."""
     schema = model.model_json_schema()
     definitions = schema.pop("$defs", {})
     for described in (schema, *definitions.values()):
@@ -55,7 +55,7 @@ def _with_plain_fields(schema: Schema, definitions: dict[str, Schema]) -> Schema
 
 
 def _never_null(field: Schema) -> Schema:
-    """An optional field without a value is left out of the message."""
+    """An optional field's schema without null, as such a field is left out when it has no value."""
     rest = {key: value for key, value in field.items() if key != "anyOf" and value is not None}
     choices = [choice for choice in field.get("anyOf", ()) if choice != _NULL]
     if len(choices) > 1:

@@ -1,6 +1,7 @@
 """From the bytes of a request to its model, or to an error that says what to change."""
 
 import difflib
+import json
 from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
 
@@ -12,33 +13,60 @@ from biorelay_contracts.requests import MAX_REQUEST_BYTES, Request
 
 RequestT = TypeVar("RequestT", bound=Request)
 
-_NAMES_FOR_ONE_THING = (
+_SYNONYMS = (
     {"organism", "species", "taxon", "taxon_id", "taxid"},
     {"limit", "page_size", "size", "count", "max_results", "retmax"},
     {"cursor", "offset", "page", "retstart"},
     {"required_score", "score", "min_score", "threshold"},
 )
+"""Names that other APIs give to one argument. Their spelling is too far apart for `closest`."""
+
+_EXPECTED = {
+    "string_type": "text",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_parsing_size": "a whole number with fewer digits",
+    "int_from_float": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+    "finite_number": "a finite number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "list_type": "a list",
+    "literal_error": "{expected}",
+    "enum": "{expected}",
+    "greater_than": "more than {gt:,}",
+    "greater_than_equal": "at least {ge:,}",
+    "less_than": "less than {lt:,}",
+    "less_than_equal": "at most {le:,}",
+    "string_pattern_mismatch": "text of the form {pattern}",
+    "value_error": "{error}",
+}
+"""What an argument must be, by the type of pydantic's error. A field's own validator raises ValueError with this."""
 
 
 def check_size(body: bytes) -> None:
+    """Refuse a request that is too large for one message."""
     if len(body) > MAX_REQUEST_BYTES:
         raise InvalidArgumentError(
-            f"The request has {len(body):,} bytes; the limit is {MAX_REQUEST_BYTES:,}.",
+            f"A request takes at most {MAX_REQUEST_BYTES:,} bytes; you sent {len(body):,}.",
             "Split the input over several calls.",
         )
 
 
 def parse_request(model: type[RequestT], body: bytes) -> RequestT:
+    """The request that a JSON body holds. Raises a `BiorelayError` about the first thing that is wrong."""
     arguments = _decode(body)
     if unknown := [name for name in arguments if name not in model.model_fields]:
         raise _unknown_argument(model, unknown[0], arguments)
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
-        raise _wrong_argument(model, error.errors()[0]) from None
+        raise _explain(model, error.errors()[0]) from None
 
 
 def closest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that a misspelt one most likely means, or None."""
     return next(iter(difflib.get_close_matches(excerpt(name).lower(), list(known), n=1)), None)
 
 
@@ -56,28 +84,61 @@ def _decode(body: bytes) -> dict[str, Any]:
 
 def _unknown_argument(model: type[Request], name: str, given: Collection[str]) -> InvalidArgumentError:
     unused = {known: field for known, field in model.model_fields.items() if known not in given}
-    synonyms = [known for names in _NAMES_FOR_ONE_THING if name in names for known in unused if known in names]
+    synonyms = [known for names in _SYNONYMS if name in names for known in unused if known in names]
     missing = [known for known, field in unused.items() if field.is_required()]
     meant = next(iter(synonyms), None) or closest(name, unused) or next(iter(missing), None)
     guess = f"Did you mean {meant}? " if meant else ""
     return InvalidArgumentError(
-        f"There is no argument {excerpt(name)!r}.",
+        f"This operation has no argument {excerpt(name)!r}.",
         f"{guess}The arguments are: {', '.join(model.arguments())}.",
         invalid_input=name,
     )
 
 
-def _wrong_argument(model: type[Request], problem: ErrorDetails) -> InvalidArgumentError:
-    reason = problem["msg"].removeprefix("Value error, ")
-    if not problem["loc"]:
-        return InvalidArgumentError(f"The arguments do not fit together: {reason}.", "Correct them and ask again.")
-    name, *indexes = problem["loc"]
-    meaning = model.model_fields[str(name)].description
-    if problem["type"] == "missing":
-        return InvalidArgumentError(f"The argument {name} is required.", f"Add the argument {name}: {meaning}")
-    place = str(name) + "".join(f"[{index}]" for index in indexes)
-    return InvalidArgumentError(
-        f"The argument {place} is not valid: {reason[0].lower()}{reason[1:]}.",
-        f"Correct the argument {name}: {meaning}",
-        invalid_input=problem["input"],
-    )
+def _explain(model: type[Request], problem: ErrorDetails) -> InvalidArgumentError:
+    """One of pydantic's errors in words for the caller."""
+    if not problem["loc"]:  # From a validator of the whole request, which raises a whole sentence.
+        return InvalidArgumentError(str(problem["ctx"]["error"]), "Correct the arguments and ask again.")
+    name = str(problem["loc"][0])
+    match problem["type"]:
+        case "missing":
+            meaning = (model.model_fields[name].description or "").removesuffix(".")
+            return InvalidArgumentError(f"`{name}` is required.", f"Add `{name}` ({meaning}) and ask again.")
+        case "too_long" | "string_too_long":
+            message, hint = _too_long(model, problem)
+        case "too_short" | "string_too_short":
+            message, hint = _too_short(problem)
+        case _:
+            message, hint = _wrong_value(problem), f"Correct `{name}` and ask again."
+            if not model.model_fields[name].is_required():
+                hint = f"Correct `{name}`, or leave it out for the default."
+    return InvalidArgumentError(message, hint, invalid_input=problem["input"])
+
+
+def _too_long(model: type[Request], problem: ErrorDetails) -> tuple[str, str]:
+    value, limit = problem["input"], problem["ctx"]["max_length"]
+    if isinstance(value, list):
+        return f"{_place(problem)} takes at most {limit:,} items; you sent {len(value):,}.", model.long_list_hint
+    message = f"{_place(problem)} takes at most {limit:,} characters; you sent {len(str(value)):,}."
+    return message, "Shorten it and ask again."
+
+
+def _too_short(problem: ErrorDetails) -> tuple[str, str]:
+    least = problem["ctx"]["min_length"]
+    if least == 1:
+        return f"{_place(problem)} is empty.", "Give it a value and ask again."
+    unit = "items" if isinstance(problem["input"], list) else "characters"
+    return f"{_place(problem)} needs at least {least:,} {unit}.", "Add to it and ask again."
+
+
+def _wrong_value(problem: ErrorDetails) -> str:
+    sent = excerpt(json.dumps(problem["input"], ensure_ascii=False), 60)
+    if expected := _EXPECTED.get(problem["type"]):
+        return f"{_place(problem)} must be {expected.format_map(problem.get('ctx', {}))}; you sent {sent}."
+    return f"{_place(problem)} cannot be {sent}. {problem['msg']}."
+
+
+def _place(problem: ErrorDetails) -> str:
+    """The argument, or its item, as the subject of a sentence."""
+    name, *within = problem["loc"]
+    return f"Item {within[0] + 1:,} of `{name}`" if within and isinstance(within[0], int) else f"`{name}`"

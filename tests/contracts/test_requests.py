@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from biorelay_contracts.replies import rank_score
 from biorelay_contracts.validation import parse_request
 
 
-def parse(operation, **arguments):
+def parse(operation, /, **arguments):
     return parse_request(OPERATIONS[operation].request, json.dumps(arguments).encode())
 
 
@@ -75,16 +76,16 @@ def test_a_blank_optional_is_left_out_and_a_number_serves_as_text():
     ("operation", "arguments", "code", "words"),
     [
         ("search_compounds", {"query": " a "}, "AMBIGUOUS_QUERY", "two characters"),
-        ("search_compounds", {}, "INVALID_ARGUMENT", "query is required"),
+        ("search_compounds", {}, "INVALID_ARGUMENT", "`query` is required"),
         ("search_compounds", {"name": "aspirin"}, "INVALID_ARGUMENT", "mean query"),
         ("search_compounds", {"query": "ab", "limit": 3}, "INVALID_ARGUMENT", "mean page_size"),
         ("search_compounds", {"query": "ab", "page_size": True}, "INVALID_ARGUMENT", "a number"),
         ("search_compounds", {"query": "ab", "page_size": 101}, "INVALID_ARGUMENT", "100"),
-        ("search_compounds", {"query": "x" * 1_001}, "INVALID_ARGUMENT", "1000"),
+        ("search_compounds", {"query": "x" * 1_001}, "INVALID_ARGUMENT", "1,000"),
         ("search_compounds", {"query": "x" * 2**20}, "INVALID_ARGUMENT", "921,600"),
         ("search_compounds", {"query": "\ud800x"}, "INVALID_ARGUMENT", "JSON"),
         ("search_proteins", {"query": "ab", "organism": 10090}, "INVALID_ARGUMENT", "mean species"),
-        ("match_proteins", {"symbols": ["a"] * 2_001}, "INVALID_ARGUMENT", "2000"),
+        ("match_proteins", {"symbols": ["a"] * 2_001}, "INVALID_ARGUMENT", "2,000"),
         ("get_compound", {"pubchem_id": 2244}, "UNRESOLVED_ENTITY", "PubChem:CID2244"),
     ],
 )
@@ -93,6 +94,52 @@ def test_a_refusal_names_its_cause_briefly(operation, arguments, code, words):
     assert error.code == code
     assert words in error.message + error.recovery_hint
     assert len(error.encode()) < 1_000
+
+
+@pytest.mark.parametrize(
+    ("operation", "arguments", "message"),
+    [
+        ("match_proteins", {"symbols": ["a"] * 11_953}, "`symbols` takes at most 2,000 items; you sent 11,953."),
+        ("match_proteins", {"symbols": []}, "`symbols` is empty."),
+        ("match_proteins", {"symbols": 5}, "`symbols` must be a list; you sent 5."),
+        ("match_proteins", {"symbols": ["a", None]}, "Item 2 of `symbols` must be text; you sent null."),
+        (
+            "match_chembl",
+            {"values": ["a" * 1_001]},
+            "Item 1 of `values` takes at most 1,000 characters; you sent 1,001.",
+        ),
+        ("search_structures", {"structure": " "}, "`structure` is empty."),
+        (
+            "search_articles",
+            {"query": "ab", "sort": "new"},
+            """`sort` must be 'relevance' or 'date'; you sent "new".""",
+        ),
+        ("search_drugs", {"query": "ab", "page_size": 0}, "`page_size` must be at least 1; you sent 0."),
+        ("search_drugs", {"query": "ab", "page_size": 101}, "`page_size` must be at most 100; you sent 101."),
+        ("search_drugs", {"query": "ab", "page_size": 2.5}, "`page_size` must be a whole number; you sent 2.5."),
+        ("search_drugs", {"query": "ab", "page_size": "ten"}, '`page_size` must be a whole number; you sent "ten".'),
+        ("search_drugs", {"query": "ab", "page_size": True}, "`page_size` must be a number; you sent true."),
+        ("get_drug", {"chembl_id": "CHEMBL:25", "slim": "very"}, '`slim` must be true or false; you sent "very".'),
+        ("get_activities", {"min_pchembl": "nan"}, '`min_pchembl` must be a finite number; you sent "nan".'),
+        ("get_activities", {"types": ["x" * 51]}, "Item 1 of `types` takes at most 50 characters; you sent 51."),
+        ("get_activities", {}, "This operation needs `chembl_id`, `uniprot_id` or both."),
+    ],
+)
+def test_a_wrong_argument_is_explained_in_a_whole_sentence(operation, arguments, message):
+    assert refusal(operation, **arguments).message == message
+
+
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
+def test_no_wrong_value_of_any_argument_gets_pydantics_own_words(operation):
+    values = [None, True, -1, 0.5, 10**30, "9" * 5_000, "inf", "", "x", [], [[]], ["x"] * 3_000, {"a": 1}]
+    errors = []
+    for name, value in product(operation.arguments, values):
+        try:
+            parse(operation.name, **{**operation.example.arguments, name: value})
+        except BiorelayError as refused:
+            errors.append(refused.error)
+    assert [error.message for error in errors if " should " in error.message] == []
+    assert max(len(error.encode()) for error in errors) < 1_500
 
 
 def test_a_cursor_belongs_to_its_query_but_not_to_a_page_size():

@@ -95,9 +95,9 @@ class GetActivities(PagedRequest):
     @model_validator(mode="after")
     def _is_answerable(self) -> Self:
         if not (self.chembl_id or self.uniprot_id):
-            raise ValueError("give chembl_id, uniprot_id or both")
+            raise ValueError("This operation needs `chembl_id`, `uniprot_id` or both.")
         if any("," in name for name in self.types or ()):
-            raise ValueError("give each of the types as an item of its own, without commas")
+            raise ValueError("Each of `types` must be an item of its own, without commas.")
         return self
 
 
@@ -198,6 +198,7 @@ MATCH_CHEMBL = Operation(
 SOURCE = Source(
     name="chembl",
     title="ChEMBL",
+    summary="Drugs, their targets and measured potencies",
     credit="[ChEMBL](https://www.ebi.ac.uk/chembl/), by EMBL-EBI, under "
     "[CC BY-SA 3.0](https://creativecommons.org/licenses/by-sa/3.0/): credit it, share adaptations alike.",
     operations=(SEARCH_DRUGS, GET_DRUG, GET_TARGET_DRUGS, GET_ACTIVITIES, MATCH_CHEMBL),

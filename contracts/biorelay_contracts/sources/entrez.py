@@ -210,6 +210,7 @@ SEARCH_ARTICLES = Operation(
 SOURCE = Source(
     name="entrez",
     title="NCBI Entrez",
+    summary="Genes, their papers, and PubMed",
     credit=(
         "[Gene](https://www.ncbi.nlm.nih.gov/gene) and [PubMed](https://pubmed.ncbi.nlm.nih.gov), by the "
         "NCBI of the US National Library of Medicine, through E-utilities, under its "

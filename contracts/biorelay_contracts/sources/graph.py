@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
 
-from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND
-from biorelay_contracts.errors import ErrorEnvelope, UnresolvedEntityError, excerpt
+from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND, parse_curie
+from biorelay_contracts.errors import ErrorEnvelope
 from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.replies import CrossReferences, Match, Model, Page, Reply, links, many
 from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, Integer, Request
+from biorelay_contracts.sources import upstream_sources
 from biorelay_contracts.sources.chembl import DrugSummary
 from biorelay_contracts.sources.entrez import Article
 
@@ -40,16 +41,7 @@ class MappingPage(Page[MappedIdentifier]):
 
 
 def _compound_or_drug(text: str) -> str:
-    kinds = (PUBCHEM_COMPOUND, CHEMBL_ENTITY)
-    if curie := next(filter(None, (kind.canonical(text) for kind in kinds)), None):
-        return curie
-    meant = " or ".join(filter(None, (kind.repair(text) for kind in kinds)))
-    advice = f"Did you mean {meant}? Otherwise call" if meant else "Call"
-    raise UnresolvedEntityError(
-        f"{excerpt(text)!r} is not a CURIE like CHEMBL:25 or PubChem:CID2244.",
-        f"{advice} search_drugs or search_compounds and pass the id of a result.",
-        invalid_input=text,
-    )
+    return parse_curie(text, CHEMBL_ENTITY, PUBCHEM_COMPOUND)
 
 
 class TraceDrug(Request):
@@ -105,26 +97,23 @@ class Trace(Reply):
     targets: list[TracedTarget] = Field(description="One per mechanism.")
 
 
-def lookups_by_curie() -> dict[str, Operation[Any, Any]]:
-    """The operations that `get_many` can repeat."""
-    from biorelay_contracts.catalogue import OPERATIONS  # The catalogue imports this module.
+_REPEATABLE = {each.name: each for source in upstream_sources() for each in source.operations if each.takes}
 
-    return {name: each for name, each in OPERATIONS.items() if each.takes and each.source != "graph"}
+
+def lookups_by_curie() -> dict[str, Operation[Any, Any]]:
+    """The operations that `get_many` can repeat, by name."""
+    return dict(_REPEATABLE)
 
 
 def _repeatable(name: str) -> str:
-    if name not in lookups_by_curie():
-        raise ValueError(f"it must be one of {', '.join(lookups_by_curie())}")
+    if name not in _REPEATABLE:
+        raise ValueError(f"one of {', '.join(_REPEATABLE)}")
     return name
-
-
-def _list_choices(schema: dict[str, Any]) -> None:
-    schema["enum"] = list(lookups_by_curie())
 
 
 class GetMany(Request):
     operation: Annotated[str, AfterValidator(_repeatable)] = Field(
-        description="The lookup to repeat.", json_schema_extra=_list_choices
+        description="The lookup to repeat.", json_schema_extra={"enum": [*_REPEATABLE]}
     )
     ids: list[Identifier] = Field(min_length=1, max_length=MAX_MANY_IDS, description="CURIEs that it takes.")
     slim: bool = Field(True, description="Short records.")
@@ -138,7 +127,7 @@ class ManyPage(Page[SerializeAsAny[Reply | ErrorEnvelope]]):
     @model_validator(mode="before")
     @classmethod
     def _read_items_as_replies(cls, page: Any) -> Any:
-        repeated = lookups_by_curie().get(str(page.get("operation"))) if isinstance(page, dict) else None
+        repeated = _REPEATABLE.get(str(page.get("operation"))) if isinstance(page, dict) else None
         if repeated is None:
             return page
         items = [
@@ -189,6 +178,7 @@ GET_MANY = Operation(
 SOURCE = Source(
     name="graph",
     title="Across sources",
+    summary="Mapping identifiers, tracing a drug, and many records in one call",
     credit="Joins the other sources, and each part keeps its source's terms. Traces hold ChEMBL data (CC BY-SA 3.0).",
     operations=(MAP_IDENTIFIERS, TRACE_DRUG, GET_MANY),
 )

@@ -74,6 +74,7 @@ MATCH_HGNC = Operation(
 SOURCE = Source(
     name="hgnc",
     title="HGNC",
+    summary="Approved, previous and alias symbols of human genes",
     credit="[HGNC](https://www.genenames.org), the HUGO Gene Nomenclature Committee, under "
     "[CC0](https://www.genenames.org/about/license/).",
     operations=(RESOLVE_GENE_SYMBOL, MATCH_HGNC),

@@ -233,6 +233,7 @@ MATCH_COMPOUNDS = Operation(
 SOURCE = Source(
     name="pubchem",
     title="PubChem",
+    summary="Compounds by name or structure, their properties and hazards",
     credit=(
         "[PubChem](https://pubchem.ncbi.nlm.nih.gov), by the US National Library of Medicine. "
         "Free to use; data from depositors, such as hazard classifications, keep their own terms."

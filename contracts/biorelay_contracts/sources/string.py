@@ -318,6 +318,7 @@ GET_NETWORK_IMAGE = Operation(
 SOURCE = Source(
     name="string",
     title="STRING",
+    summary="Interaction partners, networks and enrichment",
     credit=(
         "[STRING](https://string-db.org), under [CC BY 4.0](https://creativecommons.org/licenses/by/4.0/): "
         "credit STRING, state your changes and cite its latest paper (2023: doi:10.1093/nar/gkac1000)."

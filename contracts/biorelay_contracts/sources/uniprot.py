@@ -121,6 +121,7 @@ MATCH_UNIPROT = Operation(
 SOURCE = Source(
     name="uniprot",
     title="UniProt",
+    summary="Proteins, and the links to their genes",
     credit="[UniProt](https://www.uniprot.org), by the UniProt Consortium, under "
     "[CC BY 4.0](https://creativecommons.org/licenses/by/4.0/).",
     operations=(SEARCH_UNIPROT, GET_PROTEIN, MATCH_UNIPROT),

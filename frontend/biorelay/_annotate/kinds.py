@@ -1,16 +1,14 @@
 """Which operations answer for each kind of column, and at what pace to ask them."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Model
 from biorelay_contracts.sources import entrez, pubchem, uniprot
-
-_INCHIKEY = re.compile(r"(?:InChIKey=)?[A-Z]{14}-[A-Z]{10}-[A-Z]", re.IGNORECASE)
 
 
 class Pace(NamedTuple):
@@ -54,7 +52,7 @@ class Kind:
 
 
 def _compound_pace(text: str) -> Pace:
-    shares_requests = PUBCHEM_COMPOUND.repair(text) or _INCHIKEY.fullmatch(text)
+    shares_requests = PUBCHEM_COMPOUND.repair(text) or as_inchikey(text)
     return _COMPOUND_IDS if shares_requests else _COMPOUND_NAMES
 
 

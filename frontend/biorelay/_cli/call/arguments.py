@@ -6,12 +6,13 @@ from typing import Any, get_args, get_origin
 
 from biorelay._cli.usage import UsageError
 from biorelay._render.text import Json
+from biorelay_contracts.chemistry import CAS_PATTERN
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.requests import MAX_REQUEST_BYTES
 
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*(?=,|$)')
-_CAS_NUMBER = r"\d{2,7}-\d\d-\d(?=,|$)"
+_CAS_NUMBER = rf"0*{CAS_PATTERN}(?=,|$)"
 # These would otherwise run into their neighbours, as in 50-78-2,64-17-5.
 _WHOLE_ITEM = rf"\s*(?:{_CAS_NUMBER}|\d+(?=,{_CAS_NUMBER})|InChI=(?:[^,]|,(?=[\d(]|H[\d,)]))+)"
 

@@ -1,10 +1,10 @@
 """Finding a drug, and what ChEMBL knows of it."""
 
-import re
 from collections.abc import Awaitable, Iterable
 
 import anyio
 
+from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import CHEMBL_ENTITY
 from biorelay_contracts.errors import BiorelayError, EntityNotFoundError
 from biorelay_contracts.replies import rank_score, single_page
@@ -42,7 +42,6 @@ from biorelay_workers.sources.chembl.tables import (
     Target,
 )
 
-_INCHIKEY = re.compile(r"[A-Z]{14}-[A-Z]{10}-[A-Z]")
 _LONGEST_ID = len("CHEMBL:") + 20
 """Longer ones name nothing, and a batch of them would make a URL that ChEMBL refuses."""
 
@@ -163,7 +162,7 @@ async def match_chembl(request: MatchChembl, call: Call) -> ChemblMatchPage:
 def _key(text: str) -> tuple[Table[Molecule], str] | None:
     if (curie := CHEMBL_ENTITY.canonical(text)) and len(curie) <= _LONGEST_ID:
         return MOLECULES, from_curie(curie)
-    return (MOLECULES_BY_INCHIKEY, text) if _INCHIKEY.fullmatch(text) else None
+    return (MOLECULES_BY_INCHIKEY, inchikey) if (inchikey := as_inchikey(text)) else None
 
 
 async def _match(

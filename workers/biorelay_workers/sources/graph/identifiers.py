@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from biorelay_contracts.biology import ensembl_gene
+from biorelay_contracts.chemistry import as_cas
 from biorelay_contracts.curies import (
     CHEMBL_ENTITY,
     HGNC_GENE,
@@ -31,7 +32,6 @@ _CURIES: dict[MappedKey, Curie] = {
 _PLAIN: dict[MappedKey, re.Pattern[str]] = {
     "drugbank": re.compile(r"(?:DRUGBANK:)?(DB[0-9]{5})"),
     "chebi": re.compile(r"(CHEBI:[1-9][0-9]{0,8})"),
-    "cas": re.compile(r"(?:CAS:)?([1-9][0-9]{1,6}-[0-9]{2}-[0-9])"),
 }
 
 
@@ -50,6 +50,8 @@ def read_identifier(raw: str) -> Identifier | None:
         return None  # Most databases number their records.
     if gene := ensembl_gene(text):
         return Identifier("ensembl_gene", gene)
+    if cas := as_cas(text):
+        return Identifier("cas", cas)
     for kind, form in _CURIES.items():
         if curie := form.repair(text):
             return Identifier(kind, curie)

@@ -1,10 +1,8 @@
 """Keeping the trace of a drug with many large targets short enough for an agent to read."""
 
+from biorelay_contracts.requests import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES
 from biorelay_contracts.sources.graph import Trace, TraceDrug
 from biorelay_workers.runtime.call import Call
-
-_DEFAULT_BYTES = 23_000
-_MOST_BYTES = 900_000
 
 
 def shorten(call: Call, trace: Trace, request: TraceDrug) -> None:
@@ -35,4 +33,4 @@ def _allowance(request: TraceDrug) -> float:
         max(1, getattr(request, name) / TraceDrug.model_fields[name].default)
         for name in ("proteins", "partners", "papers")
     )
-    return float(min(_MOST_BYTES, _DEFAULT_BYTES * proteins * partners * papers))
+    return float(min(MAX_REPLY_BYTES, DEFAULT_REPLY_BYTES * proteins * partners * papers))

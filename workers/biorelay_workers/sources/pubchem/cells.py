@@ -3,13 +3,12 @@
 import re
 from typing import NamedTuple
 
+from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas, plain_dashes
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, MAX_STRUCTURE_CHARACTERS, one_line
 from biorelay_contracts.sources.pubchem import ValueKind
 from biorelay_workers.sources.pubchem import notation
 
-_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_CAS_PADDING = re.compile(r"^(?:CAS(?:[ -]?(?:RN|No\.?|number))?[ :#-]*)?0*", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0{1,2}")
 _DATE = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[/.][0-9]{1,2}[/.][0-9]{4})(?:[ T][0-9:]+)?")
 _OTHER_NUMBER = re.compile(r"[+-]?[0-9][0-9., ]*(?:[eE][+-]?[0-9]+)?")
@@ -31,7 +30,7 @@ def read_cell(cell: str) -> list[Reading]:
     """Every plausible reading: one, or two for a text such as `CO` that is both a name and a SMILES."""
     if len(cell) > MAX_STRUCTURE_CHARACTERS:
         raise InvalidCellError(f"It has more than {MAX_STRUCTURE_CHARACTERS:,} characters.")
-    text = one_line(cell).translate(_DASHES)
+    text = plain_dashes(one_line(cell))
     if _PLACEHOLDER.fullmatch(text) or not any(map(str.isalnum, text)):
         raise InvalidCellError("It is blank, or stands for a missing value.")
     if reading := _as_number(text) or _as_inchi(text):
@@ -46,8 +45,8 @@ def _as_number(text: str) -> Reading | None:
     whole = _WHOLE_NUMBER.fullmatch(text)
     if curie := PUBCHEM_COMPOUND.repair(whole[1] if whole else text):
         return Reading("cid", PUBCHEM_COMPOUND.local(curie))
-    if notation.looks_like_cas(cas := _CAS_PADDING.sub("", text).replace(" ", "")):
-        if not notation.is_cas(cas):
+    if cas := as_cas(text):
+        if not is_cas(cas):
             raise InvalidCellError("The CAS number's check digit is wrong.")
         return Reading("cas", cas)
     if _DATE.fullmatch(text):
@@ -58,7 +57,7 @@ def _as_number(text: str) -> Reading | None:
 
 
 def _as_inchi(text: str) -> Reading | None:
-    if inchikey := notation.as_inchikey(text):
+    if inchikey := as_inchikey(text):
         return Reading("inchikey", inchikey)
     inchi = notation.as_inchi(text)
     return Reading("inchi", inchi) if inchi else None

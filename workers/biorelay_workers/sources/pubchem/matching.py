@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import AmbiguousQueryError, UnresolvedEntityError, excerpt
 from biorelay_contracts.replies import MatchStatus, single_page
+from biorelay_contracts.requests import MAX_REPLY_BYTES
 from biorelay_contracts.sources.pubchem import (
     CompoundMatch,
     CompoundMatchPage,
@@ -21,8 +22,6 @@ from biorelay_workers.sources.pubchem.hits import INCHIKEYS, SEARCHES, SUGGESTIO
 from biorelay_workers.sources.pubchem.records import PROPERTIES, is_possible_cid
 
 MAX_MATCHES_SHOWN = 10
-MAX_ITEMS_BYTES = 1_000_000
-"""Leaves room for the envelope in a NATS message of 1 MiB."""
 
 _REJECTIONS = (AmbiguousQueryError, UnresolvedEntityError)
 _LABELS: dict[ValueKind, str] = {
@@ -66,7 +65,7 @@ async def match_compounds(request: MatchCompounds, call: Call) -> CompoundMatchP
     suggested = {name: call.optional(wanted, "spelling suggestions") for name, wanted in spellings.items()}
     answers = {cell.text: _answer(cell, properties, suggested.get(cell.unknown_name or "") or []) for cell in cells}
     items = [answers[text] for text in request.values]
-    if sum(len(item.encode()) for item in items) > MAX_ITEMS_BYTES:
+    if sum(len(item.encode()) for item in items) > MAX_REPLY_BYTES:
         call.warn("shortened", "To fit the reply, ambiguous values list ids only. get_compound has their names.")
         items = [_ids_only(item) if item.status == "ambiguous" else item for item in items]
     if failed := sum(item.status == "error" for item in items):

@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 
-_CAS = re.compile(r"[1-9][0-9]{1,6}-[0-9]{2}-[0-9]")
-_INCHIKEY = re.compile(r"(?:INCHIKEY=)?([A-Z]{14}-[A-Z]{10}-[A-Z])")
 _ELEMENT = (
     "A[cglmrstu]|B[aehikr]?|C[adeflmnorsu]?|D[bsy]?|E[rsu]|F[elmr]?|G[ade]|H[efgos]?|I[nr]?|Kr?|L[airuv]|"
     "M[cdgnot]|N[abdehiop]?|O[gs]?|P[abdmortu]?|R[abefghnu]|S[bcegimnr]?|T[abcehilms]|U|V|W|Xe|Yb?|Z[nr]"
@@ -15,23 +13,6 @@ _SMILES_TOKEN = re.compile(
     r"|(?P<ring>%[0-9]{2}|[0-9])|(?P<link>[-=#$:/\\.()])|(?P<foreign>.)",
     re.DOTALL,
 )
-
-
-def looks_like_cas(text: str) -> bool:
-    return bool(_CAS.fullmatch(text))
-
-
-def is_cas(text: str) -> bool:
-    """Whether the text is a CAS number with the right check digit."""
-    if not looks_like_cas(text):
-        return False
-    check_digit, *digits = map(int, reversed(text.replace("-", "")))
-    return sum(place * digit for place, digit in enumerate(digits, 1)) % 10 == check_digit
-
-
-def as_inchikey(text: str) -> str | None:
-    found = _INCHIKEY.fullmatch(text.upper())
-    return found[1] if found else None
 
 
 def as_inchi(text: str) -> str | None:

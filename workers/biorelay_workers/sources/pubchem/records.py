@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from biorelay_contracts.chemistry import is_cas
 from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND
 from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.replies import CrossReferences, cross_references
@@ -12,7 +13,6 @@ from biorelay_contracts.sources.pubchem import CompoundProperties
 from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
 from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, InputRejected
 from biorelay_workers.sources.pubchem.api import COMPOUND_PATH
-from biorelay_workers.sources.pubchem.notation import is_cas
 
 BATCH_SIZE = 100
 SYNONYMS_SHOWN = 20

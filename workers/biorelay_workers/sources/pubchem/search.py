@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import UnresolvedEntityError, excerpt
 from biorelay_contracts.replies import rank_score
@@ -48,7 +49,7 @@ async def search_compounds(request: SearchCompounds, call: Call) -> CompoundPage
 
 
 async def search_structures(request: SearchStructures, call: Call) -> CompoundPage:
-    if inchikey := notation.as_inchikey(request.structure):
+    if inchikey := as_inchikey(request.structure):
         hits = await _by_inchikey(inchikey, request, call)
     else:
         hits = await _by_structure(_read_structure(request, call), request, call)

@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 from biorelay_contracts.curies import STRING_PROTEIN
 from biorelay_contracts.errors import excerpt
+from biorelay_contracts.requests import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES
 from biorelay_contracts.sources.string import EnrichedTerm, EnrichmentPage, GetEnrichment, taxon_of
 from biorelay_workers.runtime.call import Call
 from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
 from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
 from biorelay_workers.sources.string.api import Row, ask_about, current_version, identifier_list, rows_of
 from biorelay_workers.sources.string.mapping import can_be_sent, known_proteins
-
-# One term can list 2,000 genes, so pages are bounded in bytes too: tightly unless a long page was asked for.
-USUAL_PAGE_BYTES = 23_000
-LONG_PAGE_BYTES = 800_000
 
 
 class EnrichmentQuery(NamedTuple):
@@ -100,7 +97,7 @@ def _in_category(terms: list[EnrichedTerm], category: str | None, call: Call) ->
 def _page_length(terms: Sequence[EnrichedTerm], request: GetEnrichment, call: Call) -> int:
     wanted = terms[request.offset : request.offset + request.page_size]
     usual_length = GetEnrichment.model_fields["page_size"].default
-    budget = USUAL_PAGE_BYTES if request.page_size <= usual_length else LONG_PAGE_BYTES
+    budget = DEFAULT_REPLY_BYTES if request.page_size <= usual_length else MAX_REPLY_BYTES
     fitting = max(1, sum(size <= budget for size in accumulate(len(term.encode()) for term in wanted)))
     if fitting >= len(wanted):
         return request.page_size

@@ -8,7 +8,7 @@ from biorelay_contracts.biology import ensembl_gene, is_date
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, STRING_PROTEIN, UNIPROT_PROTEIN, Curie
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.replies import single_page
-from biorelay_contracts.requests import one_line
+from biorelay_contracts.requests import MAX_REPLY_BYTES, one_line
 from biorelay_contracts.sources.entrez import MATCH_GENES
 from biorelay_contracts.sources.uniprot import MatchUniprot, UniprotMatch, UniprotMatchPage
 from biorelay_workers.runtime.call import Call
@@ -33,7 +33,6 @@ _SYMBOL = re.compile(r"(?=.*[^\W\d_])[\w(][\w.@/()'+&#\[\]-]{0,59}")
 _FASTA_HEADER = re.compile(r">?(?:sp|tr)\|([^|]+)(?:\|[^|;]*)?")
 _SEQUENCE_ID = re.compile(r"(?:ENS[A-Z]{0,4}[TP][0-9]{11}|[NXYW][MPR]_[0-9]{6,9})(?:\.[0-9]+)?", re.IGNORECASE)
 _FOREIGN_IDS: dict[TermKind, Curie] = {"entrez": NCBI_GENE, "hgnc": HGNC_GENE, "string": STRING_PROTEIN}
-_MAX_REPLY_BYTES = 950_000
 
 
 class _Reading(NamedTuple):
@@ -129,7 +128,7 @@ def _joined(reviewed: Found, unreviewed: Found) -> Found:
 def _fit(call: Call, items: Sequence[UniprotMatch]) -> list[UniprotMatch]:
     """Shorten the longest lists of equal matches until the reply fits in one message."""
     kept, most = list(items), max(len(item.matches) for item in items)
-    while most > 1 and sum(len(item.encode()) for item in kept) > _MAX_REPLY_BYTES:
+    while most > 1 and sum(len(item.encode()) for item in kept) > MAX_REPLY_BYTES:
         most //= 2
         kept = [_cut(item, most) for item in items]
     if any(item.match_count for item in kept):
