@@ -1,9 +1,17 @@
-"""Writes the files that follow from the catalogue: `python -m scripts.generate`."""
+"""Writes everything that follows from the catalogue: `python -m scripts.generate`."""
 
-from scripts import generate_asyncapi, generate_client, generate_reference, promises
+from scripts import generate_asyncapi, generate_client, generate_reference, generate_source_tables, promises
 
-GENERATORS = (generate_client, generate_reference, generate_asyncapi, promises)
+RENDERERS = {
+    generate_client.TARGET: generate_client.render,
+    generate_reference.TARGET: generate_reference.render,
+    generate_asyncapi.TARGET: generate_asyncapi.render,
+    generate_source_tables.INDEX: generate_source_tables.render_index,
+    generate_source_tables.README: generate_source_tables.render_readme,
+    promises.TARGET: promises.render,
+}
+"""Each generated file, and the function that returns its text."""
 
 if __name__ == "__main__":
-    for generator in GENERATORS:
-        generator.TARGET.write_text(generator.render(), encoding="utf-8", newline="\n")
+    for path, render in RENDERERS.items():
+        path.write_text(render(), encoding="utf-8", newline="\n")

@@ -3,7 +3,8 @@ import pytest
 from biorelay_contracts.catalogue import SOURCES, find_operation
 from biorelay_contracts.errors import InvalidArgumentError
 from biorelay_workers.registry import load_services
-from scripts.generate import GENERATORS
+from scripts.generate import RENDERERS
+from tests.support.repository import ROOT
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -13,9 +14,15 @@ def test_each_operation_has_its_handler(source):
     assert len({lookup.name for lookup in service.lookups}) == len(service.lookups)
 
 
-@pytest.mark.parametrize("generator", GENERATORS, ids=lambda generator: generator.TARGET.name)
-def test_generated_files_are_current(generator):
-    assert generator.TARGET.read_text(encoding="utf-8") == generator.render(), "run python -m scripts.generate"
+@pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
+def test_each_source_has_a_summary_and_a_docs_page(source):
+    assert source.summary
+    assert (ROOT / f"docs/sources/{source.name}.md").is_file()
+
+
+@pytest.mark.parametrize("path", RENDERERS, ids=lambda path: str(path.relative_to(ROOT)))
+def test_generated_files_are_current(path):
+    assert path.read_text(encoding="utf-8") == RENDERERS[path](), "run python -m scripts.generate"
 
 
 def test_a_misspelt_operation_gets_a_suggestion():

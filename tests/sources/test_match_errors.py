@@ -1,8 +1,8 @@
 import pytest
 
+from biorelay_contracts.sources import upstream_sources
 from biorelay_simulator import Fault
 
-SOURCES = ("pubchem", "string", "entrez", "uniprot", "hgnc", "chembl")
 CALLS = {
     "match_genes": {"symbols": ["KRAS"]},
     "match_compounds": {"values": ["aspirin"]},
@@ -17,7 +17,7 @@ CALLS = {
 @pytest.mark.parametrize("operation", CALLS)
 @pytest.mark.parametrize(("status", "code"), [(500, "UPSTREAM_ERROR"), (429, "RATE_LIMITED")])
 async def test_a_failed_item_tells_a_busy_source_from_a_failing_one(ask, simulator, operation, status, code):
-    for source in SOURCES:
-        simulator.inject(source, Fault(status=status, count=100))
+    for source in upstream_sources():
+        simulator.inject(source.name, Fault(status=status, count=100))
     reply = await ask(operation, **CALLS[operation])
     assert [(item["status"], item["error_code"]) for item in reply["items"]] == [("error", code)]

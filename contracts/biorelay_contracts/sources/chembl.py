@@ -17,9 +17,9 @@ ActivityType = Annotated[Text, Field(min_length=1, max_length=50)]
 
 
 class DrugSummary(Model):
-    id: str
-    name: str | None = None
-    molecule_type: str | None = None
+    id: str = Field(description="The molecule's CURIE.")
+    name: str | None = Field(default=None, description="The preferred name. Most research compounds have none.")
+    molecule_type: str | None = Field(default=None, description="Such as Small molecule or Antibody.")
     max_phase: float | None = Field(None, description="4 is approved, 1 to 3 in trials, 0.5 early phase 1.")
     withdrawn: bool | None = Field(None, description="True if it was taken off a market for safety; it keeps phase 4.")
     parent_id: str | None = Field(None, description="For a salt or other form, the parent compound.")
@@ -27,20 +27,20 @@ class DrugSummary(Model):
 
 
 class Mechanism(Model):
-    action_type: str | None = None
-    mechanism: str | None = None
+    action_type: str | None = Field(default=None, description="Such as INHIBITOR or AGONIST.")
+    mechanism: str | None = Field(default=None, description="The mechanism of action in words.")
     variant: str | None = Field(None, description="The target's mutation, if the mechanism is tied to one.")
     target_id: str | None = Field(None, description="Missing where the target is unknown. It names no drug.")
-    target_name: str | None = None
+    target_name: str | None = Field(default=None, description="ChEMBL's name for the target.")
     target_type: str | None = Field(None, description="Such as SINGLE PROTEIN or PROTEIN COMPLEX.")
-    organism: str | None = None
+    organism: str | None = Field(default=None, description="The target's species.")
     proteins: list[str] = many("UniProt CURIEs of the target's proteins.")
 
 
 class Indication(Model):
-    name: str | None = None
+    name: str | None = Field(default=None, description="The disease, as MeSH or else EFO names it.")
     max_phase: float | None = Field(None, description="For this disease. 4 is approved.")
-    mesh_id: str | None = None
+    mesh_id: str | None = Field(default=None, description="The disease's id in MeSH.")
     efo_id: str | None = Field(None, description="A term of EFO or of an ontology that it imports.")
 
 
@@ -53,7 +53,9 @@ class GetDrug(Request):
 class Drug(DrugSummary, Reply):
     mechanisms: list[Mechanism] = many("Those of the parent compound and all its forms.")
     indications: list[Indication] = many("Of the parent and all its forms, highest phase first.")
-    indication_count: int | None = None
+    indication_count: int | None = Field(
+        default=None, description="How many there are in all. Missing if they were not fetched."
+    )
     cross_references: CrossReferences = links()
 
 
@@ -74,10 +76,10 @@ class GetTargetDrugs(PagedRequest):
 
 
 class TargetDrug(DrugCandidate):
-    action_type: str | None = None
-    mechanism: str | None = None
-    variant: str | None = None
-    target_id: str | None = None
+    action_type: str | None = Field(default=None, description="Such as INHIBITOR or AGONIST.")
+    mechanism: str | None = Field(default=None, description="The mechanism of action in words.")
+    variant: str | None = Field(default=None, description="The target's mutation, if the mechanism is tied to one.")
+    target_id: str | None = Field(default=None, description="The CURIE of the ChEMBL target that holds the protein.")
     target_type: str | None = Field(None, description="The protein may be part of a complex or family.")
     other_mechanisms: list[str] = many("Further ways in which the drug acts on this protein.")
 
@@ -103,16 +105,16 @@ class GetActivities(PagedRequest):
 
 class Activity(Model):
     compound_id: str = Field(description="The form that was measured, which may be a salt.")
-    compound_name: str | None = None
-    target_id: str
-    target_name: str | None = None
-    organism: str | None = None
-    type: str | None = None
+    compound_name: str | None = Field(default=None, description="That form's preferred name.")
+    target_id: str = Field(description="The ChEMBL target's CURIE.")
+    target_name: str | None = Field(default=None, description="ChEMBL's name for the target.")
+    organism: str | None = Field(default=None, description="The target's species.")
+    type: str | None = Field(default=None, description="What was measured, such as IC50 or Ki.")
     relation: str | None = Field(None, description="With > or <, the value is only a bound.")
-    value: float | None = None
-    units: str | None = None
+    value: float | None = Field(default=None, description="The measured value, in `units`.")
+    units: str | None = Field(default=None, description="As standardised by ChEMBL, such as nM.")
     pchembl: float | None = Field(None, description="-log10 of the molar value. Only exact values have one.")
-    assay_id: str | None = None
+    assay_id: str | None = Field(default=None, description="The ChEMBL assay's CURIE.")
     variant: str | None = Field(None, description="The target's mutation, if a mutant was measured.")
     validity: str | None = Field(None, description="ChEMBL's doubt about the value, if it has one.")
     comment: str | None = Field(None, description="The depositor's remark, such as Not Active or Inconclusive.")
@@ -200,6 +202,7 @@ SOURCE = Source(
     title="ChEMBL",
     summary="Drugs, their targets and measured potencies",
     credit="[ChEMBL](https://www.ebi.ac.uk/chembl/), by EMBL-EBI, under "
-    "[CC BY-SA 3.0](https://creativecommons.org/licenses/by-sa/3.0/): credit it, share adaptations alike.",
+    "[CC BY-SA 3.0](https://creativecommons.org/licenses/by-sa/3.0/): credit it, "
+    "and share adaptations alike, drug traces included.",
     operations=(SEARCH_DRUGS, GET_DRUG, GET_TARGET_DRUGS, GET_ACTIVITIES, MATCH_CHEMBL),
 )

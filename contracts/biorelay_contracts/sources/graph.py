@@ -54,24 +54,24 @@ class TraceDrug(Request):
 class TracedDrug(DrugSummary):
     cross_references: CrossReferences = links()
     source: str = Field(description="chembl, or pubchem for a compound that ChEMBL did not give.")
-    source_version: str | None = None
+    source_version: str | None = Field(default=None, description="ChEMBL's release, for citing.")
 
 
 class Paper(Article):
-    source: str = "entrez"
+    source: str = Field(default="entrez", description="The source of this part.")
 
 
 class Partner(Model):
-    id: str
-    preferred_name: str
+    id: str = Field(description="The partner's STRING CURIE.")
+    preferred_name: str = Field(description="STRING's name for it, usually the gene symbol.")
     score: float = Field(description="STRING's confidence, from 0 to 1.")
-    source: str = "string"
+    source: str = Field(default="string", description="The source of this part.")
 
 
 class TracedProtein(Model):
-    id: str
-    gene_symbol: str | None = None
-    name: str | None = None
+    id: str = Field(description="The protein's UniProt CURIE.")
+    gene_symbol: str | None = Field(default=None, description="The symbol of the gene that encodes it.")
+    name: str | None = Field(default=None, description="The protein's name in UniProt.")
     cross_references: CrossReferences = links()
     partners: list[Partner] = many("Best first.")
     gene_papers: list[Paper] = many("Newest first.")
@@ -80,15 +80,15 @@ class TracedProtein(Model):
 
 class TracedTarget(Model):
     id: str | None = Field(None, description="Missing where ChEMBL knows the mechanism but not its target.")
-    name: str | None = None
-    target_type: str | None = None
-    organism: str | None = None
-    action_type: str | None = None
-    mechanism: str | None = None
-    variant: str | None = None
+    name: str | None = Field(default=None, description="ChEMBL's name for the target.")
+    target_type: str | None = Field(default=None, description="Such as SINGLE PROTEIN or PROTEIN COMPLEX.")
+    organism: str | None = Field(default=None, description="The target's species.")
+    action_type: str | None = Field(default=None, description="Such as INHIBITOR or AGONIST.")
+    mechanism: str | None = Field(default=None, description="The mechanism of action in words.")
+    variant: str | None = Field(default=None, description="The target's mutation, if the mechanism is tied to one.")
     protein_count: int | None = Field(None, description="Of the whole target; `proteins` holds the first.")
-    proteins: list[TracedProtein] = many()
-    source: str = "chembl"
+    proteins: list[TracedProtein] = many("The target's first proteins.")
+    source: str = Field(default="chembl", description="The source of this part.")
 
 
 class Trace(Reply):
@@ -122,7 +122,7 @@ class GetMany(Request):
 class ManyPage(Page[SerializeAsAny[Reply | ErrorEnvelope]]):
     """Each item is the operation's own reply, or an error."""
 
-    operation: str
+    operation: str = Field(description="The operation that was repeated.")
 
     @model_validator(mode="before")
     @classmethod

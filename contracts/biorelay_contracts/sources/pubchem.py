@@ -42,8 +42,8 @@ class SearchStructures(PagedRequest):
 
 
 class CompoundCandidate(Candidate):
-    name: str | None = None
-    molecular_formula: str | None = None
+    name: str | None = Field(default=None, description="PubChem's title for the compound.")
+    molecular_formula: str | None = Field(default=None, description="In Hill order, such as C9H8O4.")
     matched_on: NameMatch | StructureMatch | None = Field(
         default=None,
         description="`exact` is a whole name, `word` part of one, `suggestion` another spelling.",
@@ -63,29 +63,31 @@ class GetCompound(CompoundRequest):
 
 
 class CompoundProperties(Model):
-    id: str
-    name: str | None = None
-    iupac_name: str | None = None
-    molecular_formula: str | None = None
+    id: str = Field(description="The compound's CURIE.")
+    name: str | None = Field(default=None, description="PubChem's title for the compound.")
+    iupac_name: str | None = Field(default=None, description="The systematic name, as PubChem computes it.")
+    molecular_formula: str | None = Field(default=None, description="In Hill order, such as C9H8O4.")
     molecular_weight: float | None = Field(default=None, description="In g/mol.")
     canonical_smiles: str | None = Field(default=None, description="Connectivity only.")
     isomeric_smiles: str | None = Field(default=None, description="With stereochemistry and isotopes.")
-    inchi: str | None = None
-    inchikey: str | None = None
+    inchi: str | None = Field(default=None, description="The standard InChI.")
+    inchikey: str | None = Field(
+        default=None, description="The InChI's hash, by which other databases find the structure."
+    )
     xlogp: float | None = Field(default=None, description="Computed octanol-water partition coefficient, as log P.")
     exact_mass: float | None = Field(default=None, description="Of the most likely isotopic composition, in Da.")
     tpsa: float | None = Field(default=None, description="Topological polar surface area, in square ångströms.")
     complexity: float | None = Field(default=None, description="PubChem's rating of structural complexity.")
-    h_bond_donors: int | None = None
-    h_bond_acceptors: int | None = None
-    rotatable_bonds: int | None = None
-    heavy_atoms: int | None = None
-    charge: int | None = None
+    h_bond_donors: int | None = Field(default=None, description="The number of hydrogen-bond donors.")
+    h_bond_acceptors: int | None = Field(default=None, description="The number of hydrogen-bond acceptors.")
+    rotatable_bonds: int | None = Field(default=None, description="The number of rotatable bonds.")
+    heavy_atoms: int | None = Field(default=None, description="The number of atoms other than hydrogen.")
+    charge: int | None = Field(default=None, description="The net formal charge.")
 
 
 class Compound(CompoundProperties, Reply):
     synonyms: list[str] = many("The first 20; the compound's page has all.")
-    synonym_count: int | None = None
+    synonym_count: int | None = Field(default=None, description="How many synonyms PubChem has in all.")
     cross_references: CrossReferences = links()
     page_url: str | None = Field(default=None, description="The compound's page at PubChem.")
     image_url: str | None = Field(default=None, description="A PNG of the structure.")
@@ -93,7 +95,7 @@ class Compound(CompoundProperties, Reply):
 
 class HazardStatement(Model):
     code: str = Field(description="Such as H302, H300+H310, H360FD or EUH066.")
-    text: str | None = None
+    text: str | None = Field(default=None, description="The statement in words.")
     percent: float | None = Field(default=None, description="The share of company reports that give this code.")
 
 
@@ -102,17 +104,19 @@ class Classification(Model):
 
     source: str = Field(description="The body that filed it.")
     subject: str | None = Field(default=None, description="What was classified, which may be a solution or a salt.")
-    status: HazardStatus
+    status: HazardStatus = Field(
+        description="`classified` if it names a hazard, `not_classified` if it says there is none."
+    )
     signal: str | None = Field(default=None, description="Danger or Warning.")
-    pictograms: list[str] = many()
-    hazard_statements: list[HazardStatement] = many()
-    notes: list[str] = many()
-    url: str | None = None
+    pictograms: list[str] = many("The GHS pictograms by name, such as Corrosive.")
+    hazard_statements: list[HazardStatement] = many("The hazards that this reference names.")
+    notes: list[str] = many("The reference's remarks, and lines that are no hazard statement.")
+    url: str | None = Field(default=None, description="The reference's own page.")
 
 
 class CompoundHazards(Reply):
-    id: str
-    name: str | None = None
+    id: str = Field(description="The compound's CURIE.")
+    name: str | None = Field(default=None, description="PubChem's title for the compound.")
     status: HazardStatus = Field(
         description="`classified` if any reference names a hazard. `no_data` does not mean harmless."
     )
@@ -128,9 +132,9 @@ class MatchCompounds(Request):
 
 
 class MatchedCompound(Model):
-    id: str
-    name: str | None = None
-    molecular_formula: str | None = None
+    id: str = Field(description="The compound's CURIE.")
+    name: str | None = Field(default=None, description="PubChem's title for the compound.")
+    molecular_formula: str | None = Field(default=None, description="In Hill order, such as C9H8O4.")
     matched_on: ValueKind = Field(description="What the input was read as.")
 
 

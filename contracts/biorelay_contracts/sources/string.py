@@ -1,7 +1,7 @@
 """STRING: proteins, their interactions, and what a set of them has in common."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -33,7 +33,7 @@ def taxon_of(string_id: str) -> int:
 def _check_one_species(string_ids: Iterable[str]) -> None:
     if len(taxa := sorted(set(map(taxon_of, string_ids)))) > 1:
         raise InvalidArgumentError(
-            f"The proteins are of {len(taxa)} species, such as {taxa[0]} and {taxa[1]}.",
+            f"The proteins belong to {len(taxa)} species, such as the taxa {taxa[0]} and {taxa[1]}.",
             "STRING works within one species: make one call for each.",
         )
 
@@ -50,7 +50,7 @@ def _not_a_fraction(value: object) -> object:
         return value
     if 0 < number < 1 or (number == 1 and "." in str(value)):
         raise InvalidArgumentError(
-            "required_score runs from 0 to 1000, although scores in replies run from 0 to 1.",
+            "`required_score` runs from 0 to 1000, although scores in replies run from 0 to 1.",
             f"Pass required_score={round(number * 1000)}.",
             invalid_input=value,
         )
@@ -77,9 +77,9 @@ class SearchProteins(PagedRequest):
 
 
 class ProteinCandidate(Candidate):
-    preferred_name: str
-    annotation: str | None = None
-    taxon_id: int
+    preferred_name: str = Field(description="STRING's name for it, usually the gene symbol.")
+    annotation: str | None = Field(default=None, description="STRING's summary of the protein's function.")
+    taxon_id: int = Field(description="The species' NCBI taxon id.")
 
 
 class StringProteinPage(Page[ProteinCandidate]):
@@ -87,14 +87,14 @@ class StringProteinPage(Page[ProteinCandidate]):
 
 
 class MatchProteins(Request):
-    symbols: list[str] = Field(min_length=1, max_length=MAX_LIST_ITEMS, description="Or accessions.")
+    symbols: list[str] = Field(min_length=1, max_length=MAX_LIST_ITEMS, description="Symbols or accessions.")
     species: Integer = _SPECIES
 
 
 class MatchedStringProtein(Model):
-    id: str
-    preferred_name: str
-    taxon_id: int
+    id: str = Field(description="The protein's STRING CURIE.")
+    preferred_name: str = Field(description="STRING's name for it, usually the gene symbol.")
+    taxon_id: int = Field(description="The species' NCBI taxon id.")
     loose: bool = Field(description="STRING has it under another name than the input: check it.")
 
 
@@ -119,10 +119,10 @@ class Evidence(Model):
 
 
 class Interaction(Model):
-    string_id_a: str
-    string_id_b: str
-    preferred_name_a: str
-    preferred_name_b: str
+    string_id_a: str = Field(description="The CURIE of one protein.")
+    string_id_b: str = Field(description="The CURIE of the other protein.")
+    preferred_name_a: str = Field(description="STRING's name for `string_id_a`.")
+    preferred_name_b: str = Field(description="STRING's name for `string_id_b`.")
     score: float = Field(description="Confidence from all evidence combined, from 0 to 1.")
     evidence: Evidence
 
@@ -135,16 +135,24 @@ class GetInteractions(CursorRequest):
 
 
 class Interactions(Reply):
-    id: str
-    preferred_name: str
-    taxon_id: int
+    id: str = Field(description="The protein's STRING CURIE.")
+    preferred_name: str = Field(description="STRING's name for it, usually the gene symbol.")
+    taxon_id: int = Field(description="The species' NCBI taxon id.")
     interactions: list[Interaction] = Field(description="Best first; `string_id_a` is the query.")
     pagination: Pagination
-    network_image_url: str
+    network_image_url: str = Field(description="A PNG of the protein with its best `limit` partners.")
     cross_references: CrossReferences = links()
 
 
-class DrawNetwork(Request):
+class _ProteinSetRequest(Request):
+    """A request about a set of proteins as a whole."""
+
+    long_list_hint: ClassVar[str] = (
+        "Choose fewer proteins. STRING takes a set as a whole, so its parts would not add up."
+    )
+
+
+class DrawNetwork(_ProteinSetRequest):
     string_ids: ProteinIds
     add_nodes: Integer = Field(default=10, ge=0, le=500, description="Best partners to add.")
     network_flavor: Literal["confidence", "evidence", "actions"] = Field(
@@ -159,7 +167,7 @@ class NetworkLinks(Reply):
     page_url: str = Field(description="STRING's interactive page.")
 
 
-class GetNetwork(CursorRequest):
+class GetNetwork(_ProteinSetRequest, CursorRequest):
     string_ids: ProteinIds
     required_score: Score = _REQUIRED_SCORE
     add_nodes: Integer = Field(default=0, ge=0, le=500, description="Best partners to add.")
@@ -168,19 +176,19 @@ class GetNetwork(CursorRequest):
 
 
 class Node(Model):
-    id: str
-    preferred_name: str
+    id: str = Field(description="The protein's STRING CURIE.")
+    preferred_name: str = Field(description="STRING's name for it, usually the gene symbol.")
     added: bool = Field(description="Whether STRING added it to those asked for.")
 
 
 class Network(Reply):
-    taxon_id: int
+    taxon_id: int = Field(description="The species' NCBI taxon id.")
     nodes: list[Node] = Field(description="All of them on every page, also those without edges.")
     interactions: list[Interaction] = Field(description="Each pair once, best first.")
     pagination: Pagination
 
 
-class GetEnrichment(PagedRequest):
+class GetEnrichment(_ProteinSetRequest, PagedRequest):
     string_ids: ProteinIds
     background: list[ProteinId] | None = Field(
         default=None, max_length=MAX_BACKGROUND, description="All CURIEs measured. Default: the genome."
@@ -198,8 +206,8 @@ class GetEnrichment(PagedRequest):
         _check_one_species([*self.string_ids, *self.background])
         if outside := sorted(set(self.string_ids) - set(self.background)):
             raise InvalidArgumentError(
-                f"The background lacks {len(outside)} of the string_ids, such as {outside[0]}.",
-                "Add every one of string_ids to background.",
+                f"`background` lacks {len(outside):,} of the proteins in `string_ids`, such as {outside[0]}.",
+                "Add every protein of `string_ids` to `background`.",
                 invalid_input=", ".join(outside),
             )
         return self
@@ -213,12 +221,12 @@ class EnrichedTerm(Model):
             "phenotypes and NetworkNeighborAL STRING's own clusters. The others bear their database's name."
         )
     )
-    term: str
-    description: str | None = None
-    p_value: float
+    term: str = Field(description="The term's id in its database, such as GO:0006915.")
+    description: str | None = Field(default=None, description="The term's name.")
+    p_value: float = Field(description="Before correction for multiple testing.")
     fdr: float = Field(description="False discovery rate, corrected within the category.")
     genes: list[str] = Field(description="Symbols of the tested proteins that have the term.")
-    gene_count: int
+    gene_count: int = Field(description="How many of the tested proteins have the term.")
     background_count: int = Field(description="Proteins of the background that have the term.")
 
 
@@ -320,7 +328,8 @@ SOURCE = Source(
     title="STRING",
     summary="Interaction partners, networks and enrichment",
     credit=(
-        "[STRING](https://string-db.org), under [CC BY 4.0](https://creativecommons.org/licenses/by/4.0/): "
+        "[STRING](https://string-db.org), by the STRING Consortium, "
+        "under [CC BY 4.0](https://creativecommons.org/licenses/by/4.0/): "
         "credit STRING, state your changes and cite its latest paper (2023: doi:10.1093/nar/gkac1000)."
     ),
     operations=(

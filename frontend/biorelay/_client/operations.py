@@ -450,7 +450,7 @@ class Operations(ABC):
         """STRING ids for many gene symbols, in order. Check hits marked loose.
 
         Args:
-            symbols: Or accessions.
+            symbols: Symbols or accessions.
             species: Taxon id; mouse is 10090.
             fresh: Skip the cache.
         """
@@ -1042,7 +1042,7 @@ class BlockingOperations(ABC):
         """STRING ids for many gene symbols, in order. Check hits marked loose.
 
         Args:
-            symbols: Or accessions.
+            symbols: Symbols or accessions.
             species: Taxon id; mouse is 10090.
             fresh: Skip the cache.
         """
