@@ -7,12 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from biorelay._connection import in_process
+from biorelay._connection import Connection
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_contracts.environment import Environment
 from biorelay_simulator import Simulator
-from biorelay_workers.registry import load_services
-from biorelay_workers.runtime import settings as worker_settings
 from tests.support import servers
 from tests.support.relay import asker, without_waits
 from tests.support.replies import response
@@ -62,16 +59,14 @@ def simulator(_own_environment, _shared_simulator, monkeypatch):
 
 @pytest.fixture
 def no_waits(monkeypatch):
-    """Lifts quotas and retry waits for the workers that a door starts in this process."""
-    read = worker_settings.read_worker_settings
-    monkeypatch.setattr(worker_settings, "read_worker_settings", lambda *arguments: without_waits(read(*arguments)))
+    """Lifts quotas and retry waits for the workers that a connection starts in this process."""
+    monkeypatch.setattr(Connection, "configure_workers", without_waits)
 
 
 @pytest.fixture
-async def ask(simulator):
-    settings = worker_settings.read_worker_settings(Environment(os.environ), load_services())
-    async with in_process(without_waits(settings)) as caller:
-        yield asker(caller)
+async def ask(simulator, no_waits):
+    async with Connection() as connection:
+        yield asker(connection.caller)
 
 
 @pytest.fixture

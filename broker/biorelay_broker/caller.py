@@ -14,6 +14,7 @@ from biorelay_broker.encoding import encode_arguments
 from biorelay_contracts.errors import (
     ErrorEnvelope,
     InvalidArgumentError,
+    Reason,
     ServiceUnavailableError,
     error_from,
 )
@@ -27,10 +28,6 @@ INTAKE_RATE = 1_000
 """Calls a second that a worker takes in, at the least. A burst is given that time before it counts as lost."""
 REPLY_GRACE = 1.0
 """Seconds past the deadline to wait for the worker's own, better explained, refusal."""
-
-
-class NoWorkerError(ServiceUnavailableError):
-    """Only this subject is affected, whereas a missing broker or store stops everything."""
 
 
 @dataclass(eq=False)
@@ -139,6 +136,7 @@ class Caller:
             raise InvalidArgumentError(
                 f"The request is larger than the {self.bus.max_data_bytes:,} bytes that this broker carries.",
                 "Split the input over several calls, or raise max_payload in NATS.",
+                reason=Reason.TOO_LARGE,
             )
         call.sent_at = call.last_heard = anyio.current_time()
         call.taken_in_by = call.sent_at + self._unheard / INTAKE_RATE
@@ -156,7 +154,9 @@ class Caller:
 
     def _silence(self, call: _Call) -> Exception:
         if self._closed:
-            return ServiceUnavailableError("The client was closed.", "Open it and ask again.", retry_after=GAP)
+            return ServiceUnavailableError(
+                "The client was closed.", "Open it and ask again.", reason=Reason.CLOSED, retry_after=GAP
+            )
         if self.bus.outage:
             return _no_broker(self.bus.outage)
         if call.sent_at < call.last_heard > anyio.current_time() - liveness.SILENCE:
@@ -220,9 +220,12 @@ def _no_broker(outage: str) -> ServiceUnavailableError:
     return ServiceUnavailableError(
         outage,
         "Start nats-server, correct BIORELAY_NATS_URL, or unset it to run the workers in this process.",
+        reason=Reason.NO_BROKER,
     )
 
 
 def _no_worker(call: _Call, opening: str) -> ServiceUnavailableError:
     source = call.subject.split(".")[-2]
-    return NoWorkerError(f"{opening} {source}.", f"Start one with `biorelay worker {source}`.")
+    return ServiceUnavailableError(
+        f"{opening} {source}.", f"Start one with `biorelay worker {source}`.", reason=Reason.NO_WORKER
+    )

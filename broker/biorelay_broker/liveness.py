@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from biorelay_broker.bus import Message
-from biorelay_contracts.errors import RateLimitedError
+from biorelay_contracts.errors import RateLimitedError, Reason
 from biorelay_contracts.protocol import CANCEL_SUBJECT
 
 HEARTBEAT_INTERVAL = 0.5
@@ -44,7 +44,12 @@ def calls_in(message: Message) -> list[str]:
 
 def missed_deadline() -> RateLimitedError:
     """For a call that a live worker held to its end, whichever side notices first."""
-    return RateLimitedError("The call was not served by its deadline.", "Ask again, or allow more time.", retry_after=1)
+    return RateLimitedError(
+        "The call was not served by its deadline.",
+        "Ask again, or allow more time.",
+        reason=Reason.DEADLINE,
+        retry_after=1,
+    )
 
 
 def _messages(subject: str, calls: Sequence[str]) -> Iterator[Message]:

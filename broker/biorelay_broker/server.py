@@ -15,8 +15,9 @@ from biorelay_contracts.errors import (
     BiorelayError,
     InvalidArgumentError,
     RateLimitedError,
+    Reason,
     ServiceUnavailableError,
-    UpstreamError,
+    internal_error,
 )
 from biorelay_contracts.protocol import (
     CANCEL_SUBJECT,
@@ -133,7 +134,10 @@ class Server:
         options = CallOptions.from_headers(request.headers)
         if not endpoint.admits(options.priority):
             raise RateLimitedError(
-                "The worker holds all the calls that it admits.", "Wait, then ask again.", retry_after=5
+                "The worker holds all the calls that it admits.",
+                "Wait, then ask again.",
+                reason=Reason.OVERLOADED,
+                retry_after=5,
             )
         deadline = received + options.timeout - min(REPLY_RESERVE, options.timeout / 10)
         endpoint.open_calls += 1
@@ -147,7 +151,9 @@ class Server:
             endpoint.open_calls -= 1
             endpoint.open_bytes -= len(request.data)
         if self._stopping:
-            raise ServiceUnavailableError("The worker stopped before it could answer.", "Send the call again.")
+            raise ServiceUnavailableError(
+                "The worker stopped before it could answer.", "Send the call again.", reason=Reason.STOPPING
+            )
         raise liveness.missed_deadline()
 
     def _sendable(self, data: bytes) -> bytes:
@@ -155,6 +161,7 @@ class Server:
             raise InvalidArgumentError(
                 f"The reply has {len(data):,} bytes, and a message carries at most {self._bus.max_data_bytes:,}.",
                 "Ask for less at a time: fewer identifiers, a smaller page, or slim records.",
+                reason=Reason.TOO_LARGE,
             )
         return data
 
@@ -195,8 +202,4 @@ def _as_biorelay_error(failure: Exception) -> BiorelayError:
     if isinstance(failure, BiorelayError):
         return failure
     logger.error("A call failed unexpectedly", exc_info=failure)
-    return UpstreamError(
-        f"The source's answer could not be processed ({type(failure).__name__}).",
-        "Run `biorelay doctor` to see whether the source has changed; the worker's log has the details.",
-        retryable=False,
-    )
+    return internal_error(failure)

@@ -15,6 +15,11 @@ OPERATIONS: dict[str, Operation[Any, Any]] = {
 }
 
 
+def title_of(source: str) -> str:
+    """A source's name as people write it, such as `PubChem`."""
+    return SOURCES[source].title if source in SOURCES else source
+
+
 def find_operation(name: str) -> Operation[Any, Any]:
     """The operation of this name. Raises with a suggestion if there is none."""
     if operation := OPERATIONS.get(name):

@@ -12,6 +12,8 @@ MAX_ECHO_CHARACTERS = 200
 
 
 class ErrorCode(StrEnum):
+    """The kinds of failure. Each has an exception class below."""
+
     UNRESOLVED_ENTITY = "UNRESOLVED_ENTITY"
     ENTITY_NOT_FOUND = "ENTITY_NOT_FOUND"
     AMBIGUOUS_QUERY = "AMBIGUOUS_QUERY"
@@ -21,17 +23,74 @@ class ErrorCode(StrEnum):
     SERVICE_UNAVAILABLE = "SERVICE_UNAVAILABLE"
 
 
+class Reason(StrEnum):
+    """The cause of an error or a warning whose code has several, so that no program has to read a message.
+
+    On the wire a reason is plain text: a newer worker may send one that is not listed, and an older one sends none.
+    """
+
+    # RATE_LIMITED
+    QUOTA = "quota"
+    """Other calls were ahead in the queue for the source's quota."""
+    DEADLINE = "deadline"
+    """A worker held the call until its time ran out."""
+    OVERLOADED = "overloaded"
+    """The worker has as many open calls as it can hold."""
+    PAUSED = "paused"
+    """The source asked for a pause that outlasts the call."""
+    BUSY = "busy"
+    """The source refused the request and its retries for load."""
+    BLOCKED = "blocked"
+    """The source refuses this network address."""
+
+    # UPSTREAM_ERROR
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    SERVER_ERROR = "server_error"
+    UNREADABLE = "unreadable"
+    """The response is not in the expected form, so the source's API may have changed."""
+    UNEXPECTED_STATUS = "unexpected_status"
+    REFUSED = "refused"
+    """The source or a proxy answered 401, 403 or 407."""
+    REDIRECTED = "redirected"
+    BAD_SETTINGS = "bad_settings"
+    BAD_API_KEY = "bad_api_key"
+    INTERNAL = "internal"
+    """A bug in biorelay itself."""
+
+    # UPSTREAM_ERROR and INVALID_ARGUMENT
+    TOO_LARGE = "too_large"
+
+    # SERVICE_UNAVAILABLE
+    NO_BROKER = "no_broker"
+    NO_WORKER = "no_worker"
+    NO_STORE = "no_store"
+    STOPPING = "stopping"
+    """The worker was shut down during the call."""
+    CLOSED = "closed"
+    """The client was closed during the call."""
+
+    # The warning `truncated`
+    MORE_PAGES = "more_pages"
+    """The reply's cursor gives the rest."""
+
+
 class ErrorDetail(Model):
-    code: ErrorCode
-    message: str
+    """What went wrong, for people and for programs."""
+
+    code: ErrorCode = Field(description="The kind of failure.")
+    reason: str | None = Field(None, description="Its cause, where the code has several.")
+    message: str = Field(description="What went wrong.")
     recovery_hint: str = Field(description="What to do next.")
-    invalid_input: str | None = None
-    retryable: bool = False
+    invalid_input: str | None = Field(None, description="The value at fault.")
+    retryable: bool = Field(False, description="Whether the same call may succeed later.")
     retry_after: float | None = Field(None, description="Seconds to wait before asking again.")
     successors: list[str] = many("CURIEs that replace a retired identifier.")
 
 
 class ErrorEnvelope(Model):
+    """The reply to a call that failed."""
+
     success: Literal[False] = False
     error: ErrorDetail
 
@@ -44,7 +103,7 @@ def excerpt(value: object, limit: int = MAX_ECHO_CHARACTERS) -> str:
 
 
 class BiorelayError(Exception):
-    """A call failed. `envelope` is the reply that every other door gives for it."""
+    """A call failed. `envelope` is the reply that the other interfaces give for it."""
 
     code: ClassVar[ErrorCode]
     retryable_by_default: ClassVar[bool] = False
@@ -54,6 +113,7 @@ class BiorelayError(Exception):
         message: str,
         hint: str,
         *,
+        reason: Reason | None = None,
         invalid_input: object = None,
         retryable: bool | None = None,
         retry_after: float | None = None,
@@ -62,6 +122,7 @@ class BiorelayError(Exception):
         super().__init__(f"{message} {hint}")
         self.error = ErrorDetail(
             code=self.code,
+            reason=reason,
             message=message,
             recovery_hint=hint,
             invalid_input=None if invalid_input is None else excerpt(invalid_input),
@@ -69,6 +130,11 @@ class BiorelayError(Exception):
             retry_after=None if retry_after is None else round(retry_after, 1),
             successors=list(successors),
         )
+
+    @property
+    def reason(self) -> str | None:
+        """The cause, where the code has several: usually a `Reason`, and None from an older worker."""
+        return self.error.reason
 
     @property
     def envelope(self) -> ErrorEnvelope:
@@ -127,6 +193,17 @@ ERROR_CLASSES = {kind.code: kind for kind in BiorelayError.__subclasses__()}
 
 
 def error_from(detail: ErrorDetail) -> BiorelayError:
+    """The exception for an envelope's error."""
     error = ERROR_CLASSES[detail.code](detail.message, detail.recovery_hint)
     error.error = detail
     return error
+
+
+def internal_error(cause: Exception) -> UpstreamError:
+    """The error for a bug of our own. It names only the exception's type, as its text could hold a secret."""
+    return UpstreamError(
+        f"biorelay itself failed while answering this call ({type(cause).__name__}).",
+        "This is a bug in biorelay, not in your input. Please report it with the traceback from the worker's log.",
+        reason=Reason.INTERNAL,
+        retryable=False,
+    )

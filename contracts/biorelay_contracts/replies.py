@@ -23,7 +23,7 @@ MatchStatus = Literal["ok", "ambiguous", "not_found", "invalid", "error"]
 
 
 class Model(BaseModel):
-    """Ignores fields that it does not know, and leaves out those without a value."""
+    """The base of all messages. It ignores fields that it does not know, and leaves out those without a value."""
 
     # Most processes use a few models, and building all of them would slow every command's start.
     model_config = ConfigDict(defer_build=True)
@@ -57,27 +57,36 @@ def rank_score(rank: int) -> float:
 
 
 class Provenance(Model):
-    source: str
+    """Where a reply's data came from, and when."""
+
+    source: str = Field(description="The source that answered.")
     retrieved_at: datetime = Field(description="When the source gave the oldest part of this reply.")
     cached: bool = Field(description="Whether the whole reply came from the cache.")
     source_version: str | None = Field(None, description="The source's release, for citing.")
 
 
 class Notice(Model):
-    code: str
-    message: str
+    """A warning on a successful reply."""
+
+    code: str = Field(description="The kind of warning, for programs.")
+    message: str = Field(description="The warning, for people.")
+    reason: str | None = Field(None, description="Its cause, where the code has several.")
 
 
 class Reply(Model):
+    """The base of every successful reply."""
+
     success: Literal[True] = True
     provenance: Provenance
     warnings: list[Notice] = many("What was ignored, cut or could not be fetched.")
 
 
 class Pagination(Model):
+    """A page's place in the whole result."""
+
     cursor: str | None = Field(description="Pass as `cursor` for the next page; null on the last.")
     total_count: int | None = Field(description="Null where the source cannot tell.")
-    page_size: int
+    page_size: int = Field(description="The most items that this page could hold.")
 
     @model_serializer
     def _with_nulls(self) -> dict[str, str | int | None]:
@@ -85,6 +94,8 @@ class Pagination(Model):
 
 
 class Page(Reply, Generic[ItemT]):
+    """A reply that is a list, or a part of one."""
+
     items: list[ItemT]
     pagination: Pagination
 
@@ -104,13 +115,16 @@ class Candidate(Model):
 class Match(Model, Generic[ItemT]):
     """The answer to one input of a list."""
 
-    input: str
-    status: MatchStatus
+    input: str = Field(description="The value as it was given.")
+    status: MatchStatus = Field(description="Whether it names one record, several or none, or could not be looked up.")
     matches: list[ItemT] = Field(description="One if `ok`, those that fit equally if `ambiguous`.")
     note: str | None = Field(None, description="How the input led here, or why it led nowhere.")
     error_code: str | None = Field(None, description="With `error`, the failure's code if it is known.")
+    reason: str | None = Field(None, description="For programs: the failure's reason, or what the note explains.")
 
 
 class Picture(Reply):
-    media_type: str
+    """A reply that is an image file."""
+
+    media_type: str = Field(description="The file's type, such as `image/png`.")
     data: str = Field(description="The file's bytes in Base64.")

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import os
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from biorelay_broker.caller import Caller, open_caller
 from biorelay_broker.local_bus import LocalBus
@@ -37,9 +38,12 @@ class Connection:
     in groups, and could not be opened in one notebook cell and closed in another.
     """
 
-    def __init__(self, settings: Mapping[str, str] | None = None) -> None:
-        """`settings` are environment variables that take the place of the process's own."""
-        self._settings = _read_settings(Environment({**os.environ, **(settings or {})}))
+    configure_workers: ClassVar[Callable[["WorkerSettings"], "WorkerSettings"]] = lambda settings: settings
+    """Has the last word on the settings of workers in this process. Tests set it to lift quotas and waits."""
+
+    def __init__(self, settings: Mapping[str, str] | None = None, *, inherit: bool = True) -> None:
+        """`settings` are environment variables. They override the process's own or, without `inherit`, replace them."""
+        self._settings = _read_settings(Environment({**(os.environ if inherit else {}), **(settings or {})}))
         self._caller: Caller | None = None
         self._holder: asyncio.Task[None] | None = None
         self._own_worker: Worker | None = None
@@ -71,6 +75,11 @@ class Connection:
             raise
         logger.info("door", extra={"fields": fields | {"outcome": "ok"}})
         return reply
+
+    def requests_by_source(self) -> Counter[str] | None:
+        """The requests that the workers in this process have sent. None when a fleet does the sending."""
+        worker = self._own_worker
+        return worker and Counter({desk.source: desk.stats.requests for desk in worker.desks})
 
     async def count_requests(self) -> RequestCount | None:
         """None if no worker of the fleet reports."""
@@ -128,7 +137,7 @@ def _read_settings(environment: Environment) -> "NatsSettings | WorkerSettings":
     from biorelay_workers.registry import load_services
     from biorelay_workers.runtime.settings import read_worker_settings
 
-    return read_worker_settings(environment, load_services())
+    return Connection.configure_workers(read_worker_settings(environment, load_services()))
 
 
 @asynccontextmanager
@@ -143,8 +152,13 @@ async def _over_nats(settings: NatsSettings) -> AsyncIterator[Caller]:
 async def in_process(
     settings: "WorkerSettings", on_start: Callable[["Worker"], None] = lambda worker: None
 ) -> AsyncIterator[Caller]:
+    from biorelay_workers.runtime.stores import open_store
     from biorelay_workers.runtime.worker import open_worker
 
-    async with open_caller(LocalBus()) as caller, open_worker(settings, caller, in_fleet=False) as worker:
+    async with (
+        open_caller(LocalBus()) as caller,
+        open_store(settings.store) as store,
+        open_worker(settings, store, caller, in_fleet=False) as worker,
+    ):
         on_start(worker)
         yield caller

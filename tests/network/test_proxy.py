@@ -14,9 +14,9 @@ import pytest
 import trustme
 
 from biorelay._connection import in_process
+from biorelay_workers.kit import Quota
 from biorelay_workers.runtime import http as relay_http
 from biorelay_workers.runtime.quota import permit
-from biorelay_workers.runtime.upstream import Quota
 from tests.support.relay import without_waits
 from tests.support.toy import GET, SEARCH, ask, gather, settings_for
 

@@ -7,8 +7,7 @@ import httpx
 import pytest
 
 from biorelay_contracts.errors import BiorelayError, UpstreamError
-from biorelay_workers.runtime.service import Handler
-from biorelay_workers.runtime.upstream import SourceFailure
+from biorelay_workers.kit import Handler, SourceFailure
 from tests.support.toy import GET, ITEMS, SECRET, URL, Answer, gather, rig
 
 GOOD = b'[{"key": "a", "value": "fine"}]'

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from biorelay_workers.kit import Quota
 from biorelay_workers.runtime.quota.gate import Gate, Wait
 from biorelay_workers.runtime.quota.permit import PermitLapsed
-from biorelay_workers.runtime.upstream import Quota
 from tests.support.memory_store import MemoryStore
 from tests.support.toy import gather, rig
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.protocol import CallOptions
-from biorelay_workers.runtime.upstream import Quota
+from biorelay_workers.kit import Quota
 
 NO_QUOTA = Quota(per_second=10_000, in_flight=100)
 

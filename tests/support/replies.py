@@ -3,7 +3,7 @@
 import io
 import json
 
-from biorelay_workers.runtime.upstream import HttpResponse
+from biorelay_workers.kit import HttpResponse
 
 
 def response(body, status=200, headers=None):

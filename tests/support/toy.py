@@ -2,9 +2,8 @@
 
 import bisect
 import json
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from unittest import mock
 from urllib.parse import parse_qs
 
 import anyio
@@ -18,11 +17,9 @@ from biorelay_contracts.operation import Example, Operation
 from biorelay_contracts.protocol import CallOptions
 from biorelay_contracts.replies import Reply
 from biorelay_contracts.requests import Request
+from biorelay_workers.kit import HOUR, Handler, HttpRequest, Lookup, Quota, Service, Upstream, each_record
 from biorelay_workers.runtime import worker
-from biorelay_workers.runtime.lookup import HOUR, Lookup, each_record
-from biorelay_workers.runtime.service import Handler, Service
 from biorelay_workers.runtime.settings import WorkerSettings
-from biorelay_workers.runtime.upstream import HttpRequest, Quota, Upstream
 from tests.support.memory_store import MemoryStore
 
 URL = "http://127.0.0.1:9"
@@ -166,10 +163,9 @@ async def rig(workers=1, *, fleet=True, **upstream_changes):
     result, bus = Rig(ToyApi(), MemoryStore(), [], []), LocalBus()
     async with AsyncExitStack() as resources:
         resources.enter_context(respx.mock(assert_all_called=False)).route().mock(side_effect=result.api.answer)
-        resources.enter_context(mock.patch.object(worker, "open_store", return_value=nullcontext(result.store)))
         for _ in range(workers):
             caller = await resources.enter_async_context(open_caller(bus if fleet else LocalBus()))
-            opening = worker.open_worker(settings_for(**upstream_changes), caller, in_fleet=fleet)
+            opening = worker.open_worker(settings_for(**upstream_changes), result.store, caller, in_fleet=fleet)
             result.callers.append(caller)
             result.workers.append(await resources.enter_async_context(opening))
         yield result

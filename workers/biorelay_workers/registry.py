@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Iterable
 
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_workers.runtime.service import Service
+from biorelay_workers.kit import Service
 
 
 def load_services(names: Iterable[str] = SOURCES) -> dict[str, Service]:

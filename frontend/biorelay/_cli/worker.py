@@ -24,6 +24,7 @@ from biorelay_workers.monitoring.discovery import serve_discovery
 from biorelay_workers.monitoring.inspector import Inspector
 from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import WorkerSettings, read_worker_settings
+from biorelay_workers.runtime.stores import open_store
 from biorelay_workers.runtime.worker import open_worker
 
 logger = logging.getLogger(__name__)
@@ -60,7 +61,8 @@ async def _serve(nats: NatsSettings, settings: WorkerSettings, listener: socket.
     async with AsyncExitStack() as resources:
         bus = await resources.enter_async_context(open_nats_bus(nats, "biorelay worker"))
         caller = await resources.enter_async_context(open_caller(bus))
-        worker = await resources.enter_async_context(open_worker(settings, caller, in_fleet=True))
+        store = await resources.enter_async_context(open_store(settings.store))
+        worker = await resources.enter_async_context(open_worker(settings, store, caller, in_fleet=True))
         inspector = Inspector(worker)
         await serve_discovery(inspector)
         if listener:

@@ -2,7 +2,7 @@ import pytest
 
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import UpstreamError
-from biorelay_workers.runtime.upstream import InputRejected, SourceBusy, SourceFailure
+from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure
 from biorelay_workers.sources.entrez import eutils
 from tests.support.entrez import answer_with
 

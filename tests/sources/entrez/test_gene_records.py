@@ -2,8 +2,7 @@ import tracemalloc
 
 import pytest
 
-from biorelay_workers.runtime.lookup import UNREADABLE
-from biorelay_workers.runtime.upstream import SourceFailure
+from biorelay_workers.kit import UNREADABLE, SourceFailure
 from biorelay_workers.sources.entrez.gene_details import GENE_DETAILS
 from biorelay_workers.sources.entrez.gene_papers import GENE_PAPERS
 from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY

@@ -1,8 +1,7 @@
 import pytest
 
 from biorelay_contracts.errors import UnresolvedEntityError
-from biorelay_workers.runtime.pictures import parse_png
-from biorelay_workers.runtime.upstream import InputRejected, SourceBusy, SourceFailure
+from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure, parse_png
 from biorelay_workers.sources.pubchem import api, ghs, hits, records
 from biorelay_workers.sources.pubchem.hits import Search
 from tests.support.replies import response

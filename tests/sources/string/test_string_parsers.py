@@ -4,7 +4,7 @@ import io
 import pytest
 
 from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError
-from biorelay_workers.runtime.upstream import InputRejected, SourceFailure
+from biorelay_workers.kit import InputRejected, SourceFailure
 from biorelay_workers.sources.string import api, enrichment, mapping, network, partners
 from biorelay_workers.sources.string.mapping import Name
 from biorelay_workers.sources.string.partners import Focus

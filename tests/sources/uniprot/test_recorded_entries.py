@@ -1,7 +1,6 @@
 import pytest
 
-from biorelay_workers.runtime.lookup import UNREADABLE
-from biorelay_workers.runtime.upstream import InputRejected, SourceFailure
+from biorelay_workers.kit import UNREADABLE, InputRejected, SourceFailure
 from biorelay_workers.sources.uniprot.accessions import ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, Accession
 from biorelay_workers.sources.uniprot.organisms import TAXA
 from biorelay_workers.sources.uniprot.queries import SEARCH, Search

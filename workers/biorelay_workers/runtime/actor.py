@@ -8,7 +8,15 @@ from dataclasses import dataclass
 import anyio
 from anyio.abc import TaskGroup
 
-from biorelay_contracts.errors import BiorelayError, RateLimitedError, ServiceUnavailableError, UpstreamError
+from biorelay_contracts.errors import (
+    BiorelayError,
+    RateLimitedError,
+    Reason,
+    ServiceUnavailableError,
+    UpstreamError,
+    internal_error,
+)
+from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure
 from biorelay_workers.runtime.backlog import Job, SplitBudget
 from biorelay_workers.runtime.cache import Cache
 from biorelay_workers.runtime.jobs import Jobs
@@ -17,7 +25,6 @@ from biorelay_workers.runtime.quota.gate import Gate, Wait
 from biorelay_workers.runtime.quota.permit import Permit, PermitLapsed
 from biorelay_workers.runtime.sender import Sender
 from biorelay_workers.runtime.stats import Stats
-from biorelay_workers.runtime.upstream import InputRejected, SourceBusy, SourceFailure
 from biorelay_workers.runtime.verdict import Verdict, as_error, redacted
 
 logger = logging.getLogger(__name__)
@@ -61,7 +68,7 @@ class Actor:
                     f"{self.title} asked for a pause.",
                     "Wait for retry_after seconds, then ask again.",
                 )
-                refusal = RateLimitedError(message, hint, retry_after=max(1, granted.seconds))
+                refusal = RateLimitedError(message, hint, reason=Reason.PAUSED, retry_after=max(1, granted.seconds))
                 self.jobs.refuse_queued(refusal, due_before=anyio.current_time() + granted.seconds)
             await granted.nap()
         await self.gate.line.leave()
@@ -93,8 +100,7 @@ class Actor:
         except Exception as error:
             # Whatever a source's code does, its callers get an answer and its actor lives on.
             logger.exception("A request to %s failed unexpectedly", self.title)
-            message = f"The answer of {self.title} could not be processed ({type(error).__name__})."
-            self._fail(batch, UpstreamError(message, SourceFailure.hint))
+            self._fail(batch, internal_error(error))
 
     async def _without_cached(self, batch: list[Job]) -> list[Job]:
         """Another process, or a job that ended while these calls read the cache, may have fetched them since."""

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.protocol import Priority
-from biorelay_workers.runtime.lookup import Lookup, Wanted
+from biorelay_workers.kit import Fetch, Lookup
 from biorelay_workers.runtime.outcome import Outcome, Urgency
 
 INTERACTIVE_STREAK = 4
@@ -30,12 +30,12 @@ class Waiter:
     def join(self, job: "Job") -> None:
         job.waiters[self] = None
         self.open_jobs += 1
-        self.open_essentials += job.wanted.lookup.obeys_no_cache
+        self.open_essentials += job.wanted.lookup.essential
 
     def settle(self, job: "Job", outcome: Outcome) -> None:
         del job.waiters[self]
         self.outcomes[job] = outcome
-        is_essential = job.wanted.lookup.obeys_no_cache
+        is_essential = job.wanted.lookup.essential
         self.open_jobs -= 1
         self.open_essentials -= is_essential
         if not self.open_jobs or (is_essential and not self.open_essentials):
@@ -67,7 +67,7 @@ class SplitBudget:
 class Job:
     """One key's fetch, shared by all the calls that want it."""
 
-    wanted: Wanted[Any]
+    wanted: Fetch[Any]
     waiters: dict[Waiter, None] = field(default_factory=dict)
     state: Literal["queued", "sent", "resting", "finished"] = "queued"
     sent_at: float | None = None

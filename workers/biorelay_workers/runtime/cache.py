@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup
 
 from biorelay_contracts.environment import without_secrets
 from biorelay_contracts.errors import ServiceUnavailableError, error_from
-from biorelay_workers.runtime.lookup import DAY, Lookup, Wanted
+from biorelay_workers.kit import DAY, Fetch, Lookup
 from biorelay_workers.runtime.outcome import NOT_FOUND, Entry
 from biorelay_workers.runtime.stores import Store
 
@@ -44,11 +44,11 @@ class Cache:
         self._max_size = max_size
         self._next_read: _Read | None = None
 
-    async def read(self, wanted: Sequence[Wanted[Any]]) -> list[Cached | None]:
+    async def read(self, wanted: Sequence[Fetch[Any]]) -> list[Cached | None]:
         stored = await self._read_with_others([self._key(each) for each in wanted])
         return [_decode(each.lookup, data) if data else None for each, data in zip(wanted, stored, strict=True)]
 
-    async def write(self, entries: Mapping[Wanted[Any], Entry]) -> None:
+    async def write(self, entries: Mapping[Fetch[Any], Entry]) -> None:
         if not self._max_size:
             return
         stored = {
@@ -59,7 +59,7 @@ class Cache:
         with suppress(ServiceUnavailableError):
             await self._store.write(stored, self._max_size)
 
-    def _key(self, wanted: Wanted[Any]) -> str:
+    def _key(self, wanted: Fetch[Any]) -> str:
         identity = f"{self._url} {wanted.lookup.version} {wanted.key_json}"
         return f"{self._source}:{wanted.lookup.name}:{hashlib.blake2s(identity.encode(), digest_size=16).hexdigest()}"
 

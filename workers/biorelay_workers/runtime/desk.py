@@ -3,20 +3,29 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
+
+import anyio
 
 from biorelay_broker.bus import Message
 from biorelay_broker.caller import Caller
 from biorelay_broker.server import Endpoint, Incoming
 from biorelay_contracts.catalogue import find_operation
-from biorelay_contracts.errors import BiorelayError, InvalidArgumentError, excerpt
+from biorelay_contracts.errors import (
+    BiorelayError,
+    InvalidArgumentError,
+    RateLimitedError,
+    Reason,
+    ServiceUnavailableError,
+    excerpt,
+)
+from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import REQUEST_ID_HEADER, SUBJECT_PREFIX, TRACEPARENT_HEADER, header
 from biorelay_contracts.validation import parse_request
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import Wanted
-from biorelay_workers.runtime.outcome import Origin, Urgency
+from biorelay_workers.kit import Call, Fetch, Service
+from biorelay_workers.runtime.outcome import Urgency
 from biorelay_workers.runtime.pipeline import Pipeline
-from biorelay_workers.runtime.service import Service
 from biorelay_workers.runtime.stats import Stats
 
 logger = logging.getLogger(__name__)
@@ -49,16 +58,13 @@ class Desk:
                 invalid_input=incoming.subject,
             )
         request = parse_request(handler.operation.request, incoming.body)
-        call = Call(self.source, incoming.options, incoming.deadline, self._resolve, self._caller)
+        urgency = Urgency(incoming.options, incoming.deadline, slack=max(0, incoming.options.timeout - 30))
+        call = Call(self.source, _Backend(self.pipeline, self._caller, urgency))
         reply = await handler.answer(request, call)
         if call.outage:
             raise call.outage
         reply.warnings += call.warnings
         return bytes(reply.encode())
-
-    async def _resolve(self, wanted: Sequence[Wanted[Any]], urgency: Urgency) -> list[Origin]:
-        assert self.pipeline, f"{self.source} has no upstream to look anything up in"
-        return await self.pipeline.resolver.resolve(wanted, urgency) if wanted else []
 
     def _record(self, request: Message, seconds: float, error: BiorelayError | None) -> None:
         self.stats.calls += 1
@@ -82,3 +88,27 @@ class Desk:
             self._second, self._routine_calls = second, 0
         self._routine_calls += 1
         return logging.INFO if self._routine_calls <= ROUTINE_LINES_A_SECOND else logging.DEBUG
+
+
+@dataclass
+class _Backend:
+    pipeline: Pipeline | None
+    caller: Caller
+    urgency: Urgency
+
+    async def resolve(self, fetches: Sequence[Fetch[Any]]) -> None:
+        if fetches and self.pipeline:
+            await self.pipeline.resolver.resolve(fetches, self.urgency)
+        for each in fetches:
+            if isinstance(each.error, ServiceUnavailableError):
+                each.result()
+        if any(not (each.error or each.cached) and each.lookup.essential for each in fetches):
+            self.urgency = replace(self.urgency, begun=True)
+
+    async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
+        seconds = max(0.001, self.urgency.deadline - anyio.current_time() - 0.4)
+        with anyio.move_on_after(seconds + 0.4):
+            return await self.caller.call(operation, arguments, replace(self.urgency.options, timeout=seconds))
+        raise RateLimitedError(
+            f"{operation.name} was not served in time.", "Ask again.", reason=Reason.DEADLINE, retry_after=1
+        )

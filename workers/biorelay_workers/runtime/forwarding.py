@@ -16,9 +16,9 @@ from biorelay_contracts.errors import (
     error_from,
 )
 from biorelay_contracts.replies import Model
+from biorelay_workers.kit import Fetch, Lookup
 from biorelay_workers.runtime.jobs import Jobs
 from biorelay_workers.runtime.lease import Lease
-from biorelay_workers.runtime.lookup import Lookup, Wanted
 from biorelay_workers.runtime.outcome import Entry, Outcome, Urgency
 
 
@@ -50,7 +50,7 @@ class Forwarder:
     def subject_of(self, worker_id: str) -> str:
         return f"biorelay.internal.v1.{self._source}.{worker_id}"
 
-    async def fetch(self, wanted: Sequence[Wanted[Any]], urgency: Urgency) -> list[Outcome]:
+    async def fetch(self, wanted: Sequence[Fetch[Any]], urgency: Urgency) -> list[Outcome]:
         """If the holder is silent or full, or its answer too large for the bus, this worker does the work."""
         if holder := self._lease.other_holder:
             try:
@@ -72,7 +72,7 @@ class Forwarder:
         )
         return _Outcomes(outcomes=[each if isinstance(each, Entry) else each.error for each in outcomes]).encode()
 
-    async def _forward(self, holder: str, wanted: Sequence[Wanted[Any]], urgency: Urgency) -> list[Outcome]:
+    async def _forward(self, holder: str, wanted: Sequence[Fetch[Any]], urgency: Urgency) -> list[Outcome]:
         misses = _Misses(
             begun=urgency.begun, slack=urgency.slack, keys=[(each.lookup.name, each.key_json) for each in wanted]
         )

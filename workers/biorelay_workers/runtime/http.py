@@ -13,15 +13,15 @@ import anyio
 import httpx
 
 from biorelay_contracts import __version__
-from biorelay_contracts.errors import UpstreamError, excerpt
-from biorelay_workers.runtime.quota.permit import Permit
-from biorelay_workers.runtime.upstream import (
+from biorelay_contracts.errors import Reason, UpstreamError, excerpt
+from biorelay_workers.kit import (
     HttpRequest,
     HttpResponse,
     InputRejected,
     SourceFailure,
     Upstream,
 )
+from biorelay_workers.runtime.quota.permit import Permit
 
 USER_AGENT = f"biorelay/{__version__} (rate-limited gateway; python-httpx/{httpx.__version__})"
 CONNECT_TIMEOUT = 5.0
@@ -30,10 +30,6 @@ UNPACKING_STEP = 2**18
 
 # At INFO, httpx logs each URL with its query.
 logging.getLogger("httpx").setLevel(logging.WARNING)
-
-
-class Unreachable(SourceFailure):
-    hint = "Check the network. Behind a proxy set HTTPS_PROXY, and SSL_CERT_FILE if it has its own certificates."
 
 
 class Http:
@@ -50,9 +46,11 @@ class Http:
                 with anyio.fail_after(self._upstream.timeout):
                     return await self._exchange(self._build(request, permit, location), permit, max_body_bytes)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise Unreachable(f"cannot be reached ({excerpt(error) or 'no answer'})") from None
+            raise SourceFailure(f"cannot be reached ({excerpt(error) or 'no answer'})", Reason.UNREACHABLE) from None
         except TimeoutError:
-            raise SourceFailure(f"did not finish its answer within {self._upstream.timeout:g} s") from None
+            raise SourceFailure(
+                f"did not finish its answer within {self._upstream.timeout:g} s", Reason.TIMEOUT
+            ) from None
         except (httpx.HTTPError, zlib.error, ssl.SSLError) as error:
             raise SourceFailure(f"broke off or garbled its answer ({type(error).__name__})") from None
 
@@ -72,6 +70,7 @@ class Http:
                 raise UpstreamError(
                     f"The proxy or certificate settings cannot be used ({type(error).__name__}).",
                     "Correct HTTPS_PROXY, ALL_PROXY, NO_PROXY or SSL_CERT_FILE.",
+                    reason=Reason.BAD_SETTINGS,
                     retryable=False,
                 ) from None
         return self._client
@@ -155,4 +154,6 @@ class _Unpacker:
 
 def _too_large(limit: int) -> InputRejected:
     message = f"The source's answer is larger than the limit of {limit / 2**20:g} MB."
-    return InputRejected(UpstreamError(message, "Ask for less, such as the slim record.", retryable=False))
+    return InputRejected(
+        UpstreamError(message, "Ask for less, such as the slim record.", reason=Reason.TOO_LARGE, retryable=False)
+    )

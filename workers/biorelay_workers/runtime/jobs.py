@@ -7,9 +7,9 @@ from typing import Any
 import anyio
 
 from biorelay_broker.server import ADMISSION_SHARE
-from biorelay_contracts.errors import BiorelayError, RateLimitedError, UpstreamError
+from biorelay_contracts.errors import BiorelayError, RateLimitedError, Reason, UpstreamError
+from biorelay_workers.kit import Fetch
 from biorelay_workers.runtime.backlog import Backlog, Job, Waiter
-from biorelay_workers.runtime.lookup import Wanted
 from biorelay_workers.runtime.outcome import Outcome, Urgency
 
 TIME_TO_FINISH = 2.5
@@ -44,7 +44,7 @@ class Jobs:
         is_busy = self._last_added - self._last_crowded < BUSY_FOR
         return self._last_added + (QUIET_WHEN_BUSY if is_busy else QUIET_WHEN_IDLE)
 
-    async def fetch(self, wanted: Sequence[Wanted[Any]], urgency: Urgency) -> list[Outcome]:
+    async def fetch(self, wanted: Sequence[Fetch[Any]], urgency: Urgency) -> list[Outcome]:
         """Wait until the deadline at most. A caller that leaves takes nothing from the others."""
         if self._open_lookups >= MAX_OPEN_LOOKUPS * ADMISSION_SHARE[urgency.options.priority]:
             return [self._overloaded()] * len(wanted)
@@ -56,7 +56,7 @@ class Jobs:
         finally:
             self._open_lookups -= len(wanted)
 
-    async def _fetch(self, wanted: Sequence[Wanted[Any]], urgency: Urgency) -> list[Outcome]:
+    async def _fetch(self, wanted: Sequence[Fetch[Any]], urgency: Urgency) -> list[Outcome]:
         waiter, began = Waiter(urgency), anyio.current_time()
         jobs = [self._join(each, waiter) for each in wanted]
         for job in dict.fromkeys(jobs):
@@ -100,7 +100,7 @@ class Jobs:
         for job, waiter in self.backlog.take_due_before(due_before):
             waiter.settle(job, error)
 
-    def _join(self, wanted: Wanted[Any], waiter: Waiter) -> Job:
+    def _join(self, wanted: Fetch[Any], waiter: Waiter) -> Job:
         job = self._by_key.get(_key(wanted)) or Job(wanted)
         if waiter not in job.waiters:
             if job.state == "queued":
@@ -125,13 +125,18 @@ class Jobs:
             return job.last_error
         halfway = (waiting_since + anyio.current_time()) / 2
         if job.state == "sent" and job.sent_at and job.sent_at < halfway:
-            return UpstreamError(f"{self._title} did not answer before the deadline.", "Ask again, or allow more time.")
+            return UpstreamError(
+                f"{self._title} did not answer before the deadline.",
+                "Ask again, or allow more time.",
+                reason=Reason.TIMEOUT,
+            )
         return self._overloaded()
 
     def _overloaded(self) -> RateLimitedError:
         return RateLimitedError(
             f"The quota of {self._title} cannot serve this call before its deadline.",
             "Wait for retry_after seconds and ask again, or allow more time.",
+            reason=Reason.QUOTA,
             retry_after=max(1, self.backlog.requests_needed() / self._per_second),
         )
 
@@ -147,5 +152,5 @@ async def _wait_for(waiter: Waiter, jobs: Sequence[Job]) -> None:
         await waiter.wait(min(deadline, anyio.current_time() + PATIENCE_FOR_INCIDENTALS))
 
 
-def _key(wanted: Wanted[Any]) -> tuple[str, str]:
+def _key(wanted: Fetch[Any]) -> tuple[str, str]:
     return wanted.lookup.name, wanted.key_json

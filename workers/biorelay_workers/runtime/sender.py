@@ -10,12 +10,11 @@ from urllib.parse import urljoin, urlsplit
 import anyio
 import anyio.to_thread
 
-from biorelay_contracts.errors import UpstreamError, excerpt
-from biorelay_workers.runtime.lookup import Lookup
+from biorelay_contracts.errors import Reason, UpstreamError, excerpt
+from biorelay_workers.kit import HttpResponse, Lookup, SourceFailure, Upstream
 from biorelay_workers.runtime.quota.gate import Gate
 from biorelay_workers.runtime.quota.permit import Permit
 from biorelay_workers.runtime.stats import Stats
-from biorelay_workers.runtime.upstream import HttpResponse, SourceFailure, Upstream
 from biorelay_workers.runtime.verdict import Verdict, read_response
 
 if TYPE_CHECKING:
@@ -62,7 +61,11 @@ class Sender:
             response.body.close()
             location = self._on_same_host(response.headers.get("location", ""))
             request = replace(request, form=None) if response.status == 303 else request
-        raise UpstreamError("The source redirects in circles.", SourceFailure.hint)
+        raise UpstreamError(
+            "The source redirects in circles.",
+            "Ask again in a minute. If it lasts, `biorelay doctor` tells an outage from a changed API.",
+            reason=Reason.REDIRECTED,
+        )
 
     async def _permit_for_redirect(self) -> Permit:
         with anyio.move_on_after(self._upstream.timeout):
@@ -80,6 +83,7 @@ class Sender:
             raise UpstreamError(
                 f"The source redirected the request to another host, {excerpt(target.hostname)}; it was not followed.",
                 "The source may have blocked this address, or the network may want a login. Run `biorelay doctor`.",
+                reason=Reason.REDIRECTED,
                 retryable=False,
             )
         return location

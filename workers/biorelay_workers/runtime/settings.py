@@ -6,9 +6,8 @@ from pathlib import Path
 
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment
-from biorelay_workers.runtime.service import Service
+from biorelay_workers.kit import Service, Upstream
 from biorelay_workers.runtime.stores.location import store_location
-from biorelay_workers.runtime.upstream import Upstream
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,17 @@ from biorelay_contracts.errors import (
     BiorelayError,
     ErrorDetail,
     RateLimitedError,
+    Reason,
     UnresolvedEntityError,
     UpstreamError,
     error_from,
 )
-from biorelay_workers.runtime.lookup import UNREADABLE, Lookup
+from biorelay_workers.kit import UNREADABLE, HttpResponse, InputRejected, Lookup, SourceBusy, SourceFailure, Upstream
 from biorelay_workers.runtime.outcome import NOT_FOUND, Entry
 from biorelay_workers.runtime.quota.signals import MAX_PAUSE
-from biorelay_workers.runtime.upstream import HttpResponse, InputRejected, SourceBusy, SourceFailure, Upstream
+
+_RETRY_HINT = "Ask again in a minute. If it lasts, `biorelay doctor` tells an outage from a changed API."
+_NETWORK_HINT = "Check the network. Behind a proxy set HTTPS_PROXY, and SSL_CERT_FILE if it has its own certificates."
 
 Verdict = Entry | BiorelayError | SourceFailure
 
@@ -37,8 +40,8 @@ def read_response(
         raise
     except UNREADABLE:
         _check_status(lookup, response.status)
-        raise SourceFailure(f"answered {response.status} with a body that cannot be read") from None
-    left_out, now = SourceFailure("left a record out of its answer"), time.time()
+        raise SourceFailure(f"answered {response.status} with a body that cannot be read", Reason.UNREADABLE) from None
+    left_out, now = SourceFailure("left a record out of its answer", Reason.UNREADABLE), time.time()
     return [_verdict(lookup, parsed.get(key, left_out), now) for key in keys]
 
 
@@ -52,7 +55,12 @@ def _check_status(lookup: Lookup[Any, Any], status: int) -> None:
         raise InputRejected(UnresolvedEntityError(f"The source rejects this input (status {status}).", hint))
     if 400 <= status < 500 and status != 408:
         hint = "Run `biorelay doctor`: the source may have changed its API or blocked this address."
-        raise UpstreamError(f"The source answered {status}.", hint, retryable=False)
+        raise UpstreamError(
+            f"The source answered {status}.",
+            hint,
+            reason=Reason.REFUSED if status in (401, 403, 407) else Reason.UNEXPECTED_STATUS,
+            retryable=False,
+        )
     raise SourceFailure(f"answered {status}")
 
 
@@ -66,7 +74,7 @@ def _verdict(lookup: Lookup[Any, Any], parsed: object, now: float) -> Verdict:
         # A value of the wrong type must fail here, where it can be retried, and not once it is cached.
         lookup.values.validate_json(value_json)
     except (ValueError, PydanticSerializationError):
-        return SourceFailure("sent a record that cannot be read")
+        return SourceFailure("sent a record that cannot be read", Reason.UNREADABLE)
     return Entry(value_json, now)
 
 
@@ -83,8 +91,15 @@ def _retry_after(header: str) -> float | None:
 def as_error(title: str, failure: SourceFailure, retry_after: float) -> BiorelayError:
     if isinstance(failure, SourceBusy):
         hint = "Wait for retry_after seconds, then ask again."
-        return RateLimitedError(f"{title} is refusing requests: it {failure}.", hint, retry_after=retry_after)
-    return UpstreamError(f"{title} {failure}.", failure.hint, retry_after=failure.retry_after)
+        return RateLimitedError(
+            f"{title} is refusing requests: it {failure}.", hint, reason=Reason.BUSY, retry_after=retry_after
+        )
+    return UpstreamError(
+        f"{title} {failure}.",
+        _NETWORK_HINT if failure.reason is Reason.UNREACHABLE else _RETRY_HINT,
+        reason=failure.reason,
+        retry_after=failure.retry_after,
+    )
 
 
 def redacted(error: BiorelayError, secrets: Iterable[str]) -> BiorelayError:

@@ -13,7 +13,7 @@ from biorelay_workers.runtime.desk import Desk
 from biorelay_workers.runtime.pipeline import open_pipeline
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
-from biorelay_workers.runtime.stores import Store, open_store
+from biorelay_workers.runtime.stores import Store
 
 DRAIN_GRACE = 15.0
 
@@ -38,10 +38,11 @@ class Worker:
 
 
 @asynccontextmanager
-async def open_worker(settings: WorkerSettings, caller: Caller, *, in_fleet: bool) -> AsyncIterator[Worker]:
+async def open_worker(
+    settings: WorkerSettings, store: Store, caller: Caller, *, in_fleet: bool
+) -> AsyncIterator[Worker]:
     """Serve on the caller's bus. Leaving the block does not wait for open calls; `drain` does."""
     async with AsyncExitStack() as resources:
-        store = await resources.enter_async_context(open_store(settings.store))
         desks = []
         for source, service in settings.services.items():
             stats, pipeline = Stats(), None

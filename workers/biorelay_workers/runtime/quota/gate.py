@@ -5,12 +5,12 @@ from typing import NamedTuple
 import anyio
 
 from biorelay_contracts.protocol import Priority
+from biorelay_workers.kit import Quota
 from biorelay_workers.runtime.quota.line import Line
 from biorelay_workers.runtime.quota.permit import Permit
 from biorelay_workers.runtime.quota.signals import Signals, restraint_of
 from biorelay_workers.runtime.quota.windows import windows_of
 from biorelay_workers.runtime.stores import Store
-from biorelay_workers.runtime.upstream import Quota
 
 LONGEST_NAP = 0.1
 """A held permit's entry can end sooner than it says, so waiters look again this often."""

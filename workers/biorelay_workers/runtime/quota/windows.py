@@ -6,8 +6,8 @@ from typing import NoReturn
 from limits import RateLimitItemPerSecond
 from limits.aio.storage import MovingWindowSupport, Storage
 
+from biorelay_workers.kit import Quota
 from biorelay_workers.runtime.stores import Store
-from biorelay_workers.runtime.upstream import Quota
 
 HOLD = 2.5
 """Seconds for which a permit is good unless it is renewed, and so the most that a dead worker wastes."""

@@ -11,7 +11,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import ConnectionError as RedisConnectionError
 
 from biorelay_contracts.environment import without_secrets
-from biorelay_contracts.errors import ServiceUnavailableError
+from biorelay_contracts.errors import Reason, ServiceUnavailableError
 from biorelay_workers.runtime.stores import MAX_EVICTIONS, TIMEOUT, CacheUsage
 
 _SLOTS = "biorelay:1:slots:"
@@ -155,6 +155,7 @@ class RedisStore:
             raise ServiceUnavailableError(
                 f"The quota store, Redis at {self.location}, cannot be used ({str(error) or 'no answer'}).",
                 "Start redis-server or correct BIORELAY_STORE_URL. Without the store nothing is sent to a source.",
+                reason=Reason.NO_STORE,
             ) from None
 
 

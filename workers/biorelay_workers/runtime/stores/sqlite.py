@@ -14,7 +14,7 @@ from pathlib import Path
 import anyio
 import anyio.to_thread
 
-from biorelay_contracts.errors import ServiceUnavailableError
+from biorelay_contracts.errors import Reason, ServiceUnavailableError
 from biorelay_workers.runtime.stores import MAX_EVICTIONS, CacheUsage
 from biorelay_workers.runtime.stores.sqlite_file import ResultT, SqliteFile
 
@@ -105,6 +105,7 @@ class SqliteStore:
                 f"The quota store, the file {self.location}, cannot be used ({error}).",
                 "Make it writable, end any stuck biorelay process, or name another in BIORELAY_STORE_URL. "
                 "Without it nothing is sent to a source.",
+                reason=Reason.NO_STORE,
             ) from None
 
 

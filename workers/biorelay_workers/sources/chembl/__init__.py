@@ -1,8 +1,7 @@
 """ChEMBL's data web services."""
 
 from biorelay_contracts.sources import chembl
-from biorelay_workers.runtime.service import Handler, Service
-from biorelay_workers.runtime.upstream import Quota, Upstream
+from biorelay_workers.kit import Handler, Quota, Service, Upstream
 from biorelay_workers.sources.chembl import api, drugs, rankings, tables, targets
 
 SERVICE = Service(
@@ -27,4 +26,5 @@ SERVICE = Service(
     ),
     # An activity query can take 20 s.
     upstream=lambda environment: Upstream("https://www.ebi.ac.uk", Quota(per_second=5), timeout=60),
+    calls=("uniprot",),
 )

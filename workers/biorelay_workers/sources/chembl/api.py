@@ -11,9 +11,19 @@ from pydantic import BaseModel
 from biorelay_contracts.curies import CHEMBL_ENTITY
 from biorelay_contracts.errors import UpstreamError, excerpt
 from biorelay_contracts.replies import Provenance
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, HOUR, UNREADABLE, Lookup, Parsed, Wanted
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, Parameters, SourceFailure
+from biorelay_workers.kit import (
+    DAY,
+    HOUR,
+    UNREADABLE,
+    Call,
+    Fetch,
+    HttpRequest,
+    HttpResponse,
+    Lookup,
+    Parameters,
+    ParseResult,
+    SourceFailure,
+)
 
 Row = dict[str, Any]
 ItemT = TypeVar("ItemT")
@@ -109,10 +119,10 @@ class Table(Generic[ItemT]):
             accepts=(400,),
         )
 
-    def of(self, chembl_id: str) -> Wanted[Rows[ItemT]]:
+    def of(self, chembl_id: str) -> Fetch[Rows[ItemT]]:
         return self.lookup.of(Slice((chembl_id,)))
 
-    async def finish(self, call: Call, chembl_id: str, first: Wanted[Rows[ItemT]]) -> list[ItemT]:
+    async def finish(self, call: Call, chembl_id: str, first: Fetch[Rows[ItemT]]) -> list[ItemT]:
         """All of an identifier's rows, given its resolved first page."""
         items: list[ItemT] = []
         page = first.result()
@@ -123,7 +133,7 @@ class Table(Generic[ItemT]):
             page = await call.fetch(self.lookup, page.rest) if page.rest else None
         raise _refused(f"sent more than {MAX_PAGES} pages for {chembl_id}.")
 
-    async def fetch(self, call: Call, ids: Iterable[str], *beside: Wanted[Any]) -> dict[str, list[ItemT]]:
+    async def fetch(self, call: Call, ids: Iterable[str], *beside: Fetch[Any]) -> dict[str, list[ItemT]]:
         """All rows of each identifier. `beside` is resolved at the same time."""
         firsts = {each: self.of(each) for each in ids}
         await call.resolve(*firsts.values(), *beside)
@@ -139,7 +149,7 @@ class Table(Generic[ItemT]):
         }
         return HttpRequest(f"{ROOT}/{self.resource}.json", query)
 
-    def _parse(self, response: HttpResponse, keys: Sequence[Slice]) -> Parsed[Slice, Rows[ItemT]]:
+    def _parse(self, response: HttpResponse, keys: Sequence[Slice]) -> ParseResult[Slice, Rows[ItemT]]:
         rows, _, more = read_page(response, f"{self.resource}s")
         owned: dict[str, list[Row]] = {each: [] for each in _ids(keys)}
         for row in rows:
@@ -169,13 +179,13 @@ RELEASE = Lookup[str, str](
     request=lambda keys: HttpRequest(f"{ROOT}/status.json"),
     parse=lambda response, keys: {keys[0]: response.json()["chembl_db_version"].strip()},
     lifetime=12 * HOUR,
-    obeys_no_cache=False,
+    essential=False,
 )
 
 
-def current_release() -> Wanted[str]:
+def current_release() -> Fetch[str]:
     return RELEASE.of("current")
 
 
-def provenance(call: Call, release: Wanted[str]) -> Provenance:
+def provenance(call: Call, release: Fetch[str]) -> Provenance:
     return call.provenance(call.optional(release, "ChEMBL's release number"))

@@ -20,8 +20,7 @@ from biorelay_contracts.sources.chembl import (
     Mechanism,
     SearchDrugs,
 )
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import Wanted
+from biorelay_workers.kit import Call, Fetch
 from biorelay_workers.sources.chembl.api import (
     ItemT,
     Rows,
@@ -60,7 +59,7 @@ async def search_drugs(request: SearchDrugs, call: Call) -> DrugPage:
     )
 
 
-async def find_molecule(call: Call, curie: str, release: Wanted[str]) -> Molecule | None:
+async def find_molecule(call: Call, curie: str, release: Fetch[str]) -> Molecule | None:
     if len(curie) > _LONGEST_ID:
         raise unknown_molecule(curie)
     (found,) = (await MOLECULES.fetch(call, [from_curie(curie)], release)).values()
@@ -166,7 +165,7 @@ def _key(text: str) -> tuple[Table[Molecule], str] | None:
 
 
 async def _match(
-    call: Call, text: str, table: Table[Molecule], value: str, first: Wanted[Rows[Molecule]]
+    call: Call, text: str, table: Table[Molecule], value: str, first: Fetch[Rows[Molecule]]
 ) -> ChemblMatch:
     try:
         found = [molecule.summary for molecule in await table.finish(call, value, first)]

@@ -7,9 +7,7 @@ from pydantic import BaseModel
 
 from biorelay_contracts.errors import AmbiguousQueryError, excerpt
 from biorelay_contracts.sources.chembl import Activity, DrugSummary
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, Wanted
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.chembl.api import (
     LIFETIME,
     ROOT,
@@ -53,7 +51,7 @@ class ActivityFilter(NamedTuple):
     offset: int
 
 
-async def read_window(call: Call, first: Wanted[Block[ItemT]], offset: int, size: int) -> tuple[list[ItemT], int]:
+async def read_window(call: Call, first: Fetch[Block[ItemT]], offset: int, size: int) -> tuple[list[ItemT], int]:
     """`size` items from `offset`, and the list's length, given the resolved block that `offset` lies in."""
     key: Any = first.key
     block = first.result()
@@ -71,7 +69,7 @@ def _search_request(keys: Sequence[Search]) -> HttpRequest:
     return HttpRequest(f"{ROOT}/molecule/search.json", {"q": key.text, "limit": SEARCH_BLOCK, "offset": key.offset})
 
 
-def _parse_search(response: HttpResponse, keys: Sequence[Search]) -> Parsed[Search, Block[DrugSummary]]:
+def _parse_search(response: HttpResponse, keys: Sequence[Search]) -> ParseResult[Search, Block[DrugSummary]]:
     (key,) = keys
     if response.status == 400 and response.json()["error_message"]:
         hint = "Search again with a drug's full name."
@@ -108,7 +106,7 @@ def _activity_request(keys: Sequence[ActivityFilter]) -> HttpRequest:
 
 def _parse_activities(
     response: HttpResponse, keys: Sequence[ActivityFilter]
-) -> Parsed[ActivityFilter, Block[Activity]]:
+) -> ParseResult[ActivityFilter, Block[Activity]]:
     (key,) = keys
     rows, total, _ = read_page(response, "activities")
     if not all(_passes(row, key) for row in rows):

@@ -17,8 +17,7 @@ from biorelay_contracts.sources.chembl import (
     TargetDrugPage,
 )
 from biorelay_contracts.sources.uniprot import GET_PROTEIN
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import Wanted
+from biorelay_workers.kit import Call, Fetch
 from biorelay_workers.sources.chembl.api import current_release, from_curie, provenance
 from biorelay_workers.sources.chembl.drugs import find_molecule, unknown_molecule
 from biorelay_workers.sources.chembl.rankings import ACTIVITIES, ACTIVITY_BLOCK, ActivityFilter, read_window
@@ -29,7 +28,7 @@ _MAX_TARGETS = 200
 _OTHER_TYPES = ("Inhibition", "Activity", "GI50", "CC50", "IC90", "MIC", "Kb")
 
 
-async def _targets_of(call: Call, uniprot_id: str, *beside: Wanted[Any]) -> list[Target]:
+async def _targets_of(call: Call, uniprot_id: str, *beside: Fetch[Any]) -> list[Target]:
     """The protein by itself, then the complexes and families that it is part of."""
     accession, _, isoform = UNIPROT_PROTEIN.local(uniprot_id).partition("-")
     if isoform:

@@ -1,7 +1,7 @@
 """NCBI's E-utilities: Gene and PubMed, which share one quota."""
 
 from biorelay_contracts.sources import entrez
-from biorelay_workers.runtime.service import Handler, Service
+from biorelay_workers.kit import Handler, Service
 from biorelay_workers.sources.entrez import eutils, genes, pubmed
 from biorelay_workers.sources.entrez.articles import ARTICLE
 from biorelay_workers.sources.entrez.gene_details import GENE_DETAILS

@@ -6,8 +6,7 @@ from xml.etree.ElementTree import Element
 
 from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.entrez import Article
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.entrez.eutils import id_list, post
 from biorelay_workers.sources.entrez.xml_records import records
 
@@ -21,7 +20,7 @@ def _request(pmids: Sequence[int]) -> HttpRequest:
     return post("efetch", db="pubmed", retmode="xml", id=id_list(pmids))
 
 
-def _parse(response: HttpResponse, pmids: Sequence[int]) -> Parsed[int, Article]:
+def _parse(response: HttpResponse, pmids: Sequence[int]) -> ParseResult[int, Article]:
     """PubMed leaves out what it does not have. A set that was cut off raises before that is concluded."""
     found = records(response.stream(), "PubmedArticleSet", lambda element, _: element.tag == "ReferenceList")
     articles = (record for record in found if record.tag != "DeleteCitation")

@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus
 
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import AmbiguousQueryError, UnresolvedEntityError, UpstreamError
-from biorelay_workers.runtime.upstream import (
+from biorelay_workers.kit import (
     HttpRequest,
     HttpResponse,
     InputRejected,

@@ -6,8 +6,7 @@ from xml.etree.ElementTree import Element
 from pydantic import BaseModel
 
 from biorelay_contracts.curies import HGNC_GENE, UNIPROT_PROTEIN
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.entrez.eutils import id_list, post
 from biorelay_workers.sources.entrez.xml_records import records
 
@@ -38,7 +37,7 @@ def _request(uids: Sequence[int]) -> HttpRequest:
     return post("efetch", db="gene", retmode="xml", id=id_list(uids))
 
 
-def _parse(response: HttpResponse, uids: Sequence[int]) -> Parsed[int, GeneDetails]:
+def _parse(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, GeneDetails]:
     """Only genes with a summary are asked for, so an absent record is a failure and not "not found"."""
     return each_record(records(response.stream(), "Entrezgene-Set", _is_unwanted), _uid, _read)
 

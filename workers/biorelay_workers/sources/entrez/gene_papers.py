@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.entrez.eutils import post
 
 _LINK_NAME = "gene_pubmed"
@@ -16,7 +15,7 @@ def _request(uids: Sequence[int]) -> HttpRequest:
     return post("elink", dbfrom="gene", db="pubmed", linkname=_LINK_NAME, retmode="json", id=ids)
 
 
-def _parse(response: HttpResponse, uids: Sequence[int]) -> Parsed[int, list[int]]:
+def _parse(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, list[int]]:
     document = response.json()
     if document.get("ERROR") or document.get("error"):
         raise ValueError("the links may be incomplete")

@@ -6,7 +6,7 @@ from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import AmbiguousQueryError, excerpt
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.entrez import GeneCandidate, GenePage, SearchGenes
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.entrez import terms
 from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
 from biorelay_workers.sources.entrez.organisms import confirm, read_organism

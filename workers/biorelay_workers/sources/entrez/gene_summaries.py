@@ -6,9 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from biorelay_contracts.curies import NCBI_GENE
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, Wanted, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.entrez.eutils import id_list, post
 
 MAX_REPLACEMENTS = 8
@@ -45,7 +43,7 @@ def _request(uids: Sequence[int]) -> HttpRequest:
     return post("esummary", db="gene", retmode="json", id=id_list(uids))
 
 
-def _parse(response: HttpResponse, uids: Sequence[int]) -> Parsed[int, GeneSummary]:
+def _parse(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, GeneSummary]:
     rows = (item for item in response.json()["result"].items() if item[0] != "uids")
     return each_record(rows, lambda item: int(item[0]), lambda item: _read(item[1]))
 
@@ -81,7 +79,7 @@ def _split(text: str, separator: str) -> list[str]:
 GENE_SUMMARY = Lookup("gene_summary", int, GeneSummary, _request, _parse, lifetime=7 * DAY, batch_size=400)
 
 
-async def current_genes(call: Call, uids: Iterable[int]) -> dict[int, Wanted[GeneSummary]]:
+async def current_genes(call: Call, uids: Iterable[int]) -> dict[int, Fetch[GeneSummary]]:
     """For each id, the record at the end of its chain of replacements."""
     current = await call.fetch_each(GENE_SUMMARY, uids)
     for _ in range(MAX_REPLACEMENTS):

@@ -4,7 +4,7 @@ from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.replies import cross_references
 from biorelay_contracts.sources.entrez import Gene, GetGene, GetPubmedLinks, PmidPage
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.entrez.eutils import UIDS
 from biorelay_workers.sources.entrez.gene_details import GENE_DETAILS, GeneDetails
 from biorelay_workers.sources.entrez.gene_papers import GENE_PAPERS

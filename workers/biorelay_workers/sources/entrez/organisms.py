@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from biorelay_contracts import biology
 from biorelay_contracts.errors import AmbiguousQueryError, excerpt
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.entrez import terms
 from biorelay_workers.sources.entrez.searches import (
     GENE_SEARCH,
@@ -71,7 +69,7 @@ def _request(keys: Sequence[Membership]) -> HttpRequest:
     return search_request("gene", _membership_search(keys))
 
 
-def _parse(response: HttpResponse, keys: Sequence[Membership]) -> Parsed[Membership, bool]:
+def _parse(response: HttpResponse, keys: Sequence[Membership]) -> ParseResult[Membership, bool]:
     members = set(read_hits(response, _membership_search(keys)).uids)
     return {key: key.uid in members for key in keys}
 

@@ -11,7 +11,7 @@ from biorelay_contracts.sources.entrez import (
     GetArticles,
     SearchArticles,
 )
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.entrez.articles import ARTICLE
 from biorelay_workers.sources.entrez.eutils import UIDS
 from biorelay_workers.sources.entrez.searches import PUBMED_SEARCH, Search, run_searches, warn_of_ignored

@@ -8,9 +8,7 @@ from typing import NamedTuple, cast
 from pydantic import BaseModel
 
 from biorelay_contracts.requests import one_line
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, HOUR, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, SourceFailure
+from biorelay_workers.kit import DAY, HOUR, Call, HttpRequest, HttpResponse, Lookup, ParseResult, SourceFailure
 from biorelay_workers.sources.entrez.eutils import post
 
 MAX_HITS = 10_000
@@ -74,7 +72,7 @@ def _request(database: str, searches: Sequence[Search]) -> HttpRequest:
     return search_request(database, searches[0])
 
 
-def _parse(response: HttpResponse, searches: Sequence[Search]) -> Parsed[Search, Hits]:
+def _parse(response: HttpResponse, searches: Sequence[Search]) -> ParseResult[Search, Hits]:
     return {searches[0]: read_hits(response, searches[0])}
 
 

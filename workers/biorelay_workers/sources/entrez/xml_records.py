@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import iterparse
 
-from biorelay_workers.runtime.upstream import SourceFailure
+from biorelay_workers.kit import SourceFailure
 
 MAX_DEPTH = 200
 EVENTS_A_TURN = 1_000

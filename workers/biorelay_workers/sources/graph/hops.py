@@ -11,8 +11,7 @@ from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Match, MatchStatus, Reply
 from biorelay_contracts.sources import chembl, entrez, hgnc, pubchem, uniprot
 from biorelay_contracts.sources.graph import MappedKey
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.sources.graph.asking import ask_each, attempt, pass_on_warnings
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.graph.identifiers import GENE_KEYS
 
 _OF_A_PROTEIN = ("uniprot", "string", "pdb", "chembl_target", "iuphar")
@@ -56,11 +55,11 @@ def _by_list(operation: Operation[Any, Any], read: Callable[[Any, MappedKey], An
         answers: dict[str, Answer] = {}
         for start in range(0, len(values), most):
             part = values[start : start + most]
-            page = await attempt(call, operation, **{next(iter(operation.arguments)): part})
+            page = await call.try_ask(operation, **{next(iter(operation.arguments)): part})
             if isinstance(page, BiorelayError):
                 answers |= dict.fromkeys(part, _failure(page))
             else:
-                pass_on_warnings(call, page, codes=("stale",))
+                call.pass_on_warnings(page, codes=("stale",))
                 answers |= {value: answer(item, to) for value, item in zip(part, page.items, strict=True)}
         return answers
 
@@ -72,11 +71,11 @@ def _by_record(operation: Operation[Any, Any], read: Callable[[Any, MappedKey], 
 
     async def hop(call: Call, curies: Sequence[str], to: MappedKey) -> dict[str, Answer]:
         answers = {}
-        for curie, record in (await ask_each(call, operation, curies)).items():
+        for curie, record in (await call.ask_each(operation, curies)).items():
             if isinstance(record, BiorelayError):
                 answers[curie] = _without_record(record)
                 continue
-            pass_on_warnings(call, record, codes=("stale",))
+            call.pass_on_warnings(record, codes=("stale",))
             answer, gap = read(record, to), _gap(record)
             answers[curie] = Answer(note=gap, failed=True) if gap and not answer.values else answer
         return answers

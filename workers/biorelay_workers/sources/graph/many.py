@@ -3,14 +3,13 @@
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.replies import single_page
 from biorelay_contracts.sources.graph import GetMany, ManyPage, lookups_by_curie
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.sources.graph.asking import ask_each
+from biorelay_workers.kit import Call
 
 
 async def get_many(request: GetMany, call: Call) -> ManyPage:
     operation = lookups_by_curie()[request.operation]
     arguments = {"slim": request.slim} if "slim" in operation.arguments else {}
-    replies = await ask_each(call, operation, request.ids, **arguments)
+    replies = await call.ask_each(operation, request.ids, **arguments)
     items = [
         reply.envelope if isinstance(reply, BiorelayError) else reply for reply in map(replies.__getitem__, request.ids)
     ]

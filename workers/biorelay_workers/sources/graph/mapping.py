@@ -6,7 +6,7 @@ from typing import NamedTuple
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.replies import single_page
 from biorelay_contracts.sources.graph import MapIdentifiers, MappedIdentifier, MappedKey, MappingPage
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.graph.hops import Answer
 from biorelay_workers.sources.graph.identifiers import Identifier, read_identifier
 from biorelay_workers.sources.graph.routes import Route, routes_to

@@ -10,8 +10,7 @@ from biorelay_contracts.sources.entrez import GET_ARTICLES, GET_PUBMED_LINKS
 from biorelay_contracts.sources.graph import Paper, Partner, TracedProtein, TraceDrug
 from biorelay_contracts.sources.string import GET_INTERACTIONS
 from biorelay_contracts.sources.uniprot import MATCH_UNIPROT, UniprotMatch
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.sources.graph.asking import ask_each, attempt, usable
+from biorelay_workers.kit import Call
 
 _ARTICLES_A_CALL = 100
 
@@ -20,8 +19,8 @@ async def trace_proteins(call: Call, curies: Sequence[str], request: TraceDrug) 
     proteins = {curie: TracedProtein(id=curie, source="chembl") for curie in curies}
     if not proteins:
         return proteins
-    reply = await attempt(call, MATCH_UNIPROT, values=list(proteins))
-    if page := usable(call, reply, "the proteins' genes from UniProt, and so their partners and papers"):
+    reply = await call.try_ask(MATCH_UNIPROT, values=list(proteins))
+    if page := call.optional_reply(reply, "the proteins' genes from UniProt, and so their partners and papers"):
         proteins |= {item.input: protein for item in page.items if (protein := _protein(call, item))}
     known = [protein for protein in proteins.values() if protein.source == "uniprot"]
     async with anyio.create_task_group() as tasks:
@@ -58,12 +57,12 @@ def _found(call: Call, reply: ReplyT | BiorelayError, part: str) -> ReplyT | Non
     if isinstance(reply, EntityNotFoundError):
         call.warn("no_data", reply.error.message)
         return None
-    return usable(call, reply, part)
+    return call.optional_reply(reply, part)
 
 
 async def _add_partners(call: Call, proteins: Sequence[TracedProtein], count: int) -> None:
     links = _linked(call, proteins, "string", "partners")
-    replies = await ask_each(call, GET_INTERACTIONS, (curie for _, curie in links), limit=count)
+    replies = await call.ask_each(GET_INTERACTIONS, (curie for _, curie in links), limit=count)
     for protein, curie in links:
         if reply := _found(call, replies[curie], "partners from STRING"):
             protein.partners = [
@@ -74,7 +73,7 @@ async def _add_partners(call: Call, proteins: Sequence[TracedProtein], count: in
 
 async def _add_papers(call: Call, proteins: Sequence[TracedProtein], count: int) -> None:
     links = _linked(call, proteins, "entrez", "papers")
-    replies = await ask_each(call, GET_PUBMED_LINKS, (gene for _, gene in links), limit=count)
+    replies = await call.ask_each(GET_PUBMED_LINKS, (gene for _, gene in links), limit=count)
     pages = {gene: _found(call, replies[gene], "the genes' papers from NCBI Entrez") for _, gene in links}
     pmids = {gene: page.items if page else [] for gene, page in pages.items()}
     papers = await _papers(call, sorted({pmid for each in pmids.values() for pmid in each}))
@@ -87,8 +86,8 @@ async def _papers(call: Call, pmids: Sequence[str]) -> dict[str, Paper]:
     """A paper that cannot be fetched keeps its PMID."""
     papers = {pmid: Paper(pmid=pmid) for pmid in pmids}
     for start in range(0, len(pmids), _ARTICLES_A_CALL):
-        reply = await attempt(call, GET_ARTICLES, pmids=pmids[start : start + _ARTICLES_A_CALL], slim=True)
-        if page := usable(call, reply, "the details of the genes' papers from PubMed"):
+        reply = await call.try_ask(GET_ARTICLES, pmids=pmids[start : start + _ARTICLES_A_CALL], slim=True)
+        if page := call.optional_reply(reply, "the details of the genes' papers from PubMed"):
             papers |= {article.pmid: Paper(**dict(article)) for article in page.items}
             if page.missing:
                 call.warn("no_data", f"PubMed has no record of the papers {', '.join(page.missing)}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from biorelay_contracts.sources.graph import MappedKey
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.graph import hops
 from biorelay_workers.sources.graph.hops import Answer, Hop
 from biorelay_workers.sources.graph.identifiers import COMPOUND_KEYS, GENE_KEYS, PROTEIN_KEYS, Identifier

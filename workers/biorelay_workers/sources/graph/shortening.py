@@ -2,7 +2,7 @@
 
 from biorelay_contracts.requests import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES
 from biorelay_contracts.sources.graph import Trace, TraceDrug
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 
 
 def shorten(call: Call, trace: Trace, request: TraceDrug) -> None:

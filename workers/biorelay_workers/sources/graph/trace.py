@@ -12,8 +12,7 @@ from biorelay_contracts.sources.chembl import GET_DRUG, Drug, DrugSummary, Mecha
 from biorelay_contracts.sources.entrez import SEARCH_ARTICLES
 from biorelay_contracts.sources.graph import Paper, Trace, TracedDrug, TracedProtein, TraceDrug, TracedTarget
 from biorelay_contracts.sources.pubchem import GET_COMPOUND, Compound
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.sources.graph.asking import attempt, pass_on_warnings, usable
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.graph.identifiers import Identifier
 from biorelay_workers.sources.graph.mapping import map_each
 from biorelay_workers.sources.graph.proteins import trace_proteins
@@ -44,7 +43,7 @@ async def _start(call: Call, curie: str) -> Drug | Compound:
         record = await call.ask(GET_DRUG, chembl_id=curie, slim=True)
     else:
         record = await call.ask(GET_COMPOUND, pubchem_id=curie, slim=True)
-    pass_on_warnings(call, record)
+    call.pass_on_warnings(record)
     return record
 
 
@@ -58,8 +57,8 @@ async def _in_chembl(call: Call, curie: str) -> Drug | None:
             invalid_input=curie,
         )
     if answer.values:
-        record = await attempt(call, GET_DRUG, chembl_id=answer.values[0], slim=True)
-        return usable(call, record, "the drug's targets from ChEMBL")
+        record = await call.try_ask(GET_DRUG, chembl_id=answer.values[0], slim=True)
+        return call.optional_reply(record, "the drug's targets from ChEMBL")
     if answer.failed:
         call.warn("incomplete", f"Could not find the compound in ChEMBL, so it shows no targets: {answer.note}")
     else:
@@ -89,8 +88,8 @@ async def _papers_on(call: Call, title: str | None, count: int) -> list[Paper]:
     if not (name := " ".join(re.findall(r"[\w-]+", title or ""))[:200]):
         call.warn("no_data", "The compound has no name to search PubMed for.")
         return []
-    reply = await attempt(call, SEARCH_ARTICLES, query=f'"{name}"[Title/Abstract]', sort="date", page_size=count)
-    page = usable(call, reply, "the drug's papers from PubMed")
+    reply = await call.try_ask(SEARCH_ARTICLES, query=f'"{name}"[Title/Abstract]', sort="date", page_size=count)
+    page = call.optional_reply(reply, "the drug's papers from PubMed")
     return [Paper(**dict(article)) for article in page.items] if page else []
 
 

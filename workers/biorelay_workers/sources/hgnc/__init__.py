@@ -1,8 +1,7 @@
 """HGNC's REST service."""
 
 from biorelay_contracts.sources.hgnc import MATCH_HGNC, RESOLVE_GENE_SYMBOL
-from biorelay_workers.runtime.service import Handler, Service
-from biorelay_workers.runtime.upstream import HttpResponse, Quota, SourceBusy, Upstream
+from biorelay_workers.kit import Handler, HttpResponse, Quota, Service, SourceBusy, Upstream
 from biorelay_workers.sources.hgnc.genes import GENES
 from biorelay_workers.sources.hgnc.handlers import match_hgnc, resolve_gene_symbol
 

@@ -7,8 +7,7 @@ from urllib.parse import quote
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, UNIPROT_PROTEIN
 from biorelay_contracts.replies import cross_references
 from biorelay_contracts.sources.hgnc import HgncGene
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, SourceFailure
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, SourceFailure
 
 
 class Term(NamedTuple):
@@ -22,7 +21,7 @@ def _request(terms: Sequence[Term]) -> HttpRequest:
     return HttpRequest(path, headers={"Accept": "application/json"})
 
 
-def _parse(response: HttpResponse, terms: Sequence[Term]) -> Parsed[Term, list[HgncGene]]:
+def _parse(response: HttpResponse, terms: Sequence[Term]) -> ParseResult[Term, list[HgncGene]]:
     (term,) = terms
     found = response.json()["response"]
     if not isinstance(found["docs"], list) or len(found["docs"]) < found["numFound"]:

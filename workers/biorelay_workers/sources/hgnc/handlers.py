@@ -16,8 +16,7 @@ from biorelay_contracts.sources.hgnc import (
     SymbolKind,
     SymbolPage,
 )
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import Wanted
+from biorelay_workers.kit import Call, Fetch
 from biorelay_workers.sources.hgnc.genes import GENES, Term
 
 _FIELDS: dict[SymbolKind, str] = {
@@ -77,7 +76,7 @@ def _term(text: str) -> Term | None:
     return Term("ensembl_gene_id", gene) if gene else None
 
 
-def _match(text: str, wanted: Wanted[list[HgncGene]] | None) -> HgncMatch:
+def _match(text: str, wanted: Fetch[list[HgncGene]] | None) -> HgncMatch:
     if wanted is None:
         note = "Not an HGNC or NCBIGene CURIE or an Ensembl gene id."
         return HgncMatch(input=text, status="invalid", matches=[], note=note)

@@ -1,7 +1,7 @@
 """PubChem, through PUG REST, PUG View and autocomplete."""
 
 from biorelay_contracts.sources import pubchem as operations
-from biorelay_workers.runtime.service import Handler, Service
+from biorelay_workers.kit import Handler, Service
 from biorelay_workers.sources.pubchem import api, compounds, ghs, hits, matching, records, search
 
 SERVICE = Service(

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.requests import one_line
-from biorelay_workers.runtime.lookup import UNREADABLE
-from biorelay_workers.runtime.upstream import HttpResponse, Quota, SourceBusy, SourceFailure, Upstream
+from biorelay_workers.kit import UNREADABLE, HttpResponse, Quota, SourceBusy, SourceFailure, Upstream
 
 PUBLIC_URL = "https://pubchem.ncbi.nlm.nih.gov"
 COMPOUND_PATH = "/rest/pug/compound"

@@ -10,10 +10,7 @@ from biorelay_contracts.sources.pubchem import (
     GetCompound,
     HazardStatus,
 )
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup
-from biorelay_workers.runtime.pictures import PNG_MEDIA_TYPE, parse_png
-from biorelay_workers.runtime.upstream import HttpRequest
+from biorelay_workers.kit import DAY, PNG_MEDIA_TYPE, Call, HttpRequest, Lookup, parse_png
 from biorelay_workers.sources.pubchem.api import COMPOUND_PATH, PUBLIC_URL
 from biorelay_workers.sources.pubchem.ghs import HAZARDS, Hazards
 from biorelay_workers.sources.pubchem.records import (

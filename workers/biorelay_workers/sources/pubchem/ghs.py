@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.pubchem import Classification, HazardStatement, HazardStatus
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult
 
 _HEADING = "GHS Classification"
 _TELLING_PARTS = ("GHS Hazard Statements", "Signal", "Note")
@@ -26,7 +25,7 @@ class Hazards(NamedTuple):
     classifications: list[Classification]
 
 
-def parse_hazards(response: HttpResponse, cids: Sequence[int]) -> Parsed[int, Hazards]:
+def parse_hazards(response: HttpResponse, cids: Sequence[int]) -> ParseResult[int, Hazards]:
     if response.status == 404:  # For a missing compound and a missing heading alike.
         return dict.fromkeys(cids)
     record = response.json()["Record"]

@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, UnresolvedEntityError
-from biorelay_workers.runtime.lookup import DAY, HOUR, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, SourceFailure
+from biorelay_workers.kit import DAY, HOUR, HttpRequest, HttpResponse, Lookup, ParseResult, SourceFailure
 from biorelay_workers.sources.pubchem.api import COMPOUND_PATH, fault_in
 from biorelay_workers.sources.pubchem.records import BATCH_SIZE, is_possible_cid, property_rows
 
@@ -41,7 +40,7 @@ def search_request(searches: Sequence[Search]) -> HttpRequest:
     return HttpRequest(f"{path}/cids/JSON", options, form={search.notation: search.text})
 
 
-def parse_cids(response: HttpResponse, searches: Sequence[Search]) -> Parsed[Search, list[int]]:
+def parse_cids(response: HttpResponse, searches: Sequence[Search]) -> ParseResult[Search, list[int]]:
     [search] = searches
     if fault := fault_in(response):
         return {search: None if fault.kind == "NotFound" else _rejection(search, fault.message)}
@@ -52,7 +51,7 @@ def parse_cids(response: HttpResponse, searches: Sequence[Search]) -> Parsed[Sea
     return {search: list(dict.fromkeys(filter(is_possible_cid, cids)))[: MAX_HITS + 1] or None}
 
 
-def parse_inchikeys(response: HttpResponse, inchikeys: Sequence[str]) -> Parsed[str, list[int]]:
+def parse_inchikeys(response: HttpResponse, inchikeys: Sequence[str]) -> ParseResult[str, list[int]]:
     found: dict[str, list[int]] = {inchikey: [] for inchikey in inchikeys}
     for row in property_rows(response) if response.status == 200 else ():
         if (cid := int(row["CID"])) and cid not in (cids := found.setdefault(row["InChIKey"], [])):
@@ -65,7 +64,7 @@ def can_suggest_for(text: str) -> bool:
     return 3 <= len(text) <= 200 and not {"/", "\\"} & set(text)
 
 
-def parse_suggestions(response: HttpResponse, texts: Sequence[str]) -> Parsed[str, list[str]]:
+def parse_suggestions(response: HttpResponse, texts: Sequence[str]) -> ParseResult[str, list[str]]:
     reply = response.json()
     if reply["status"]["code"] != 0:
         raise SourceFailure("could not look for other spellings")

@@ -15,8 +15,7 @@ from biorelay_contracts.sources.pubchem import (
     MatchedCompound,
     ValueKind,
 )
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import Wanted
+from biorelay_workers.kit import Call, Fetch
 from biorelay_workers.sources.pubchem.cells import InvalidCellError, Reading, read_cell
 from biorelay_workers.sources.pubchem.hits import INCHIKEYS, SEARCHES, SUGGESTIONS, Search, can_suggest_for
 from biorelay_workers.sources.pubchem.records import PROPERTIES, is_possible_cid
@@ -89,7 +88,7 @@ async def _find_cids(cells: list[_Cell], call: Call) -> None:
             _take_hits(cell, reading, searches.get(reading))
 
 
-def _search(reading: Reading) -> Wanted[list[int]]:
+def _search(reading: Reading) -> Fetch[list[int]]:
     match reading.kind:
         case "inchikey":
             return INCHIKEYS.of(reading.text)
@@ -99,7 +98,7 @@ def _search(reading: Reading) -> Wanted[list[int]]:
             return SEARCHES.of(Search("name", reading.text))
 
 
-def _take_hits(cell: _Cell, reading: Reading, search: Wanted[list[int]] | None) -> None:
+def _take_hits(cell: _Cell, reading: Reading, search: Fetch[list[int]] | None) -> None:
     if search is None:
         cell.hits = dict.fromkeys(filter(is_possible_cid, [int(reading.text)]), "cid")
     elif search.error is None:
@@ -110,7 +109,7 @@ def _take_hits(cell: _Cell, reading: Reading, search: Wanted[list[int]] | None) 
         cell.verdict = ("invalid", search.error.error.message)
 
 
-def _answer(cell: _Cell, properties: Mapping[int, Wanted[CompoundProperties]], spellings: list[str]) -> CompoundMatch:
+def _answer(cell: _Cell, properties: Mapping[int, Fetch[CompoundProperties]], spellings: list[str]) -> CompoundMatch:
     def item(
         status: MatchStatus, note: str | None, *matches: MatchedCompound, code: str | None = None
     ) -> CompoundMatch:

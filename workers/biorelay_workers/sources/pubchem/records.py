@@ -10,8 +10,7 @@ from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND
 from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.replies import CrossReferences, cross_references
 from biorelay_contracts.sources.pubchem import CompoundProperties
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, InputRejected
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, InputRejected, Lookup, ParseResult, each_record
 from biorelay_workers.sources.pubchem.api import COMPOUND_PATH
 
 BATCH_SIZE = 100
@@ -66,7 +65,7 @@ def property_rows(response: HttpResponse) -> Iterable[dict[str, Any]]:
     return list(response.json()["PropertyTable"]["Properties"])
 
 
-def parse_properties(response: HttpResponse, cids: Sequence[int]) -> Parsed[int, CompoundProperties]:
+def parse_properties(response: HttpResponse, cids: Sequence[int]) -> ParseResult[int, CompoundProperties]:
     if response.status == 404 and len(cids) > 1:
         # An unknown CID normally gets a row of its own, so this does not say which of them is meant.
         raise InputRejected(unknown_compound(cids[0]))
@@ -75,7 +74,7 @@ def parse_properties(response: HttpResponse, cids: Sequence[int]) -> Parsed[int,
     return each_record(property_rows(response), _cid_of, _read_properties)
 
 
-def parse_synonyms(response: HttpResponse, cids: Sequence[int]) -> Parsed[int, Synonyms]:
+def parse_synonyms(response: HttpResponse, cids: Sequence[int]) -> ParseResult[int, Synonyms]:
     def read(row: dict[str, Any]) -> Synonyms:
         names = _texts(row, "Synonym")
         return Synonyms(names[:SYNONYMS_SHOWN], len(names), _links_among(names))
@@ -83,7 +82,7 @@ def parse_synonyms(response: HttpResponse, cids: Sequence[int]) -> Parsed[int, S
     return each_record(_information_rows(response, cids), _cid_of, read)
 
 
-def parse_registry_ids(response: HttpResponse, cids: Sequence[int]) -> Parsed[int, CrossReferences]:
+def parse_registry_ids(response: HttpResponse, cids: Sequence[int]) -> ParseResult[int, CrossReferences]:
     rows = _information_rows(response, cids)
     return each_record(rows, _cid_of, lambda row: _links_among(_texts(row, "RegistryID")))
 

@@ -16,7 +16,7 @@ from biorelay_contracts.sources.pubchem import (
     SearchStructures,
     StructureMatch,
 )
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.pubchem import notation
 from biorelay_workers.sources.pubchem.hits import (
     INCHIKEYS,

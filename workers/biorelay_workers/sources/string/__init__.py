@@ -1,7 +1,7 @@
 """STRING, through its JSON API."""
 
 from biorelay_contracts.sources import string as operations
-from biorelay_workers.runtime.service import Handler, Service
+from biorelay_workers.kit import Handler, Service
 from biorelay_workers.sources.string import api, drawing, enrichment, mapping, network, partners, proteins
 
 SERVICE = Service(
@@ -24,4 +24,5 @@ SERVICE = Service(
         drawing.IMAGES,
     ),
     upstream=api.upstream,
+    calls=("uniprot",),
 )

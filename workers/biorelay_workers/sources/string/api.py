@@ -14,12 +14,15 @@ from biorelay_contracts.errors import (
     excerpt,
 )
 from biorelay_contracts.requests import one_line
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, UNREADABLE, Lookup, Parsed
-from biorelay_workers.runtime.upstream import (
+from biorelay_workers.kit import (
+    DAY,
+    UNREADABLE,
+    Call,
     HttpRequest,
     HttpResponse,
     InputRejected,
+    Lookup,
+    ParseResult,
     Quota,
     SourceFailure,
     Upstream,
@@ -100,7 +103,7 @@ def _error_in(response: HttpResponse) -> tuple[str, str]:
         return "", ""
 
 
-def parse_version(response: HttpResponse, keys: Sequence[str]) -> Parsed[str, str]:
+def parse_version(response: HttpResponse, keys: Sequence[str]) -> ParseResult[str, str]:
     [row] = rows_of(response)
     if not re.fullmatch(r"[0-9][\w.]{0,20}", version := str(row["string_version"])):
         raise ValueError("not a version")
@@ -114,7 +117,7 @@ VERSION = Lookup(
     request=lambda keys: HttpRequest("/api/json/version"),
     parse=parse_version,
     lifetime=DAY,
-    obeys_no_cache=False,
+    essential=False,
 )
 
 

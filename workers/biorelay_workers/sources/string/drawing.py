@@ -8,10 +8,7 @@ from biorelay_contracts.curies import STRING_PROTEIN
 from biorelay_contracts.errors import UnresolvedEntityError
 from biorelay_contracts.replies import Picture
 from biorelay_contracts.sources.string import DrawNetwork, NetworkLinks, taxon_of
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup
-from biorelay_workers.runtime.pictures import PNG_MEDIA_TYPE, parse_png
-from biorelay_workers.runtime.upstream import HttpRequest
+from biorelay_workers.kit import DAY, PNG_MEDIA_TYPE, Call, HttpRequest, Lookup, parse_png
 from biorelay_workers.sources.string.api import PUBLIC_URL, identifier_list
 from biorelay_workers.sources.string.mapping import can_be_sent, known_proteins
 

@@ -8,9 +8,7 @@ from biorelay_contracts.curies import STRING_PROTEIN
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.requests import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES
 from biorelay_contracts.sources.string import EnrichedTerm, EnrichmentPage, GetEnrichment, taxon_of
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.string.api import Row, ask_about, current_version, identifier_list, rows_of
 from biorelay_workers.sources.string.mapping import can_be_sent, known_proteins
 
@@ -30,7 +28,7 @@ def enrichment_request(queries: Sequence[EnrichmentQuery]) -> HttpRequest:
 
 def parse_enrichment(
     response: HttpResponse, queries: Sequence[EnrichmentQuery]
-) -> Parsed[EnrichmentQuery, list[EnrichedTerm]]:
+) -> ParseResult[EnrichmentQuery, list[EnrichedTerm]]:
     terms = map(_read_term, rows_of(response))
     return {queries[0]: sorted(terms, key=lambda term: (term.fdr, term.p_value, term.category, term.term))}
 

@@ -6,9 +6,7 @@ from typing import NamedTuple
 from biorelay_contracts.curies import STRING_PROTEIN
 from biorelay_contracts.errors import EntityNotFoundError, excerpt
 from biorelay_contracts.sources.string import taxon_of
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.string.api import ESCAPED_LINE_END, Row, ask_about, rows_of
 
 MAX_UNKNOWN_NAMED = 50
@@ -36,7 +34,7 @@ def mapping_request(names: Sequence[Name]) -> HttpRequest:
     return ask_about("get_string_ids", (name.text for name in names), names[0].species, limit=1, echo_query=1)
 
 
-def parse_mapping(response: HttpResponse, names: Sequence[Name]) -> Parsed[Name, Protein]:
+def parse_mapping(response: HttpResponse, names: Sequence[Name]) -> ParseResult[Name, Protein]:
     """Unknown names vanish from the reply, so each row finds its name by the echo."""
     rows = rows_of(response)[::-1]  # The best row for a name comes first, and is thus read last.
     by_echo = each_record(

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from biorelay_contracts.curies import STRING_PROTEIN
 from biorelay_contracts.sources.string import GetNetwork, Network, Node, taxon_of
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.string.api import ask_about, current_version, rows_of
 from biorelay_workers.sources.string.mapping import Protein, known_proteins
 from biorelay_workers.sources.string.scores import Scores, interaction, read_end, read_scores
@@ -51,7 +49,7 @@ def network_request(queries: Sequence[NetworkQuery]) -> HttpRequest:
     )
 
 
-def parse_network(response: HttpResponse, queries: Sequence[NetworkQuery]) -> Parsed[NetworkQuery, NetworkPart]:
+def parse_network(response: HttpResponse, queries: Sequence[NetworkQuery]) -> ParseResult[NetworkQuery, NetworkPart]:
     [query] = queries
     pairs = {tuple(sorted((read_end(row, "A"), read_end(row, "B")))): read_scores(row) for row in rows_of(response)}
     proteins = sorted({protein for pair in pairs for protein in pair})

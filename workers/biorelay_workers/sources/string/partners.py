@@ -23,9 +23,7 @@ from biorelay_contracts.sources.string import (
     taxon_of,
 )
 from biorelay_contracts.sources.uniprot import MATCH_UNIPROT
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, InputRejected
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, InputRejected, Lookup, ParseResult, each_record
 from biorelay_workers.sources.string.api import Row, ask_about, rows_of
 from biorelay_workers.sources.string.drawing import image_url
 from biorelay_workers.sources.string.mapping import Protein, can_be_sent, known_proteins, unknown_proteins
@@ -59,7 +57,7 @@ def partners_request(most: int, foci: Sequence[Focus]) -> HttpRequest:
     )
 
 
-def parse_partners(response: HttpResponse, foci: Sequence[Focus]) -> Parsed[Focus, PartnerList]:
+def parse_partners(response: HttpResponse, foci: Sequence[Focus]) -> ParseResult[Focus, PartnerList]:
     if response.status == 404 and len(foci) > 1:
         # It does not say which protein it misses, and the others must not pass for having no partners.
         raise InputRejected(unknown_proteins([STRING_PROTEIN.of(foci[0].id)]))

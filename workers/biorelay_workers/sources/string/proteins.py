@@ -16,8 +16,7 @@ from biorelay_contracts.sources.string import (
     StringProteinPage,
     taxon_of,
 )
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import Wanted
+from biorelay_workers.kit import Call, Fetch
 from biorelay_workers.sources.string.api import ESCAPED_LINE_END
 from biorelay_workers.sources.string.mapping import MAPPING, Name, Protein
 
@@ -83,7 +82,7 @@ def _candidate(protein: Protein) -> ProteinCandidate:
     )
 
 
-def _match(symbol: str, name: Name, wanted: Wanted[Protein]) -> ProteinMatch:
+def _match(symbol: str, name: Name, wanted: Fetch[Protein]) -> ProteinMatch:
     if error := wanted.error:
         if error.code == "UNRESOLVED_ENTITY":
             return ProteinMatch(input=symbol, status="invalid", matches=[], note=error.error.message)

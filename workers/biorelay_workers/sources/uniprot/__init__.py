@@ -1,8 +1,7 @@
 """UniProt's REST API."""
 
 from biorelay_contracts.sources.uniprot import GET_PROTEIN, MATCH_UNIPROT, SEARCH_UNIPROT
-from biorelay_workers.runtime.service import Handler, Service
-from biorelay_workers.runtime.upstream import Quota, Upstream
+from biorelay_workers.kit import Handler, Quota, Service, Upstream
 from biorelay_workers.sources.uniprot.accessions import ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY
 from biorelay_workers.sources.uniprot.matching import match_uniprot
 from biorelay_workers.sources.uniprot.organisms import TAXA
@@ -18,4 +17,5 @@ SERVICE = Service(
     ),
     lookups=(ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, SEARCH, CARRIERS, TAXA),
     upstream=lambda environment: Upstream("https://rest.uniprot.org", Quota(per_second=5), timeout=30),
+    calls=("entrez",),
 )

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from biorelay_contracts.curies import UNIPROT_PROTEIN
-from biorelay_workers.runtime.lookup import Lookup, Parsed, each_record
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.uniprot.entries import (
     FIELDS,
     LIFETIME,
@@ -56,7 +55,7 @@ def _format(detail: Detail) -> dict[str, str]:
     return {"fields": FIELDS[detail], "format": "json"}
 
 
-def _parse_list(response: HttpResponse, keys: Sequence[Accession]) -> Parsed[Accession, Entry | Retired]:
+def _parse_list(response: HttpResponse, keys: Sequence[Accession]) -> ParseResult[Accession, Entry | Retired]:
     check_accepted(response)
     detail, release = keys[0].detail, release_of(response)
     found = each_record(
@@ -67,7 +66,7 @@ def _parse_list(response: HttpResponse, keys: Sequence[Accession]) -> Parsed[Acc
     return {key: found.get(key) for key in keys}
 
 
-def _parse_single(response: HttpResponse, keys: Sequence[Accession]) -> Parsed[Accession, Entry | Retired]:
+def _parse_single(response: HttpResponse, keys: Sequence[Accession]) -> ParseResult[Accession, Entry | Retired]:
     (key,) = keys
     row, release = response.json(), release_of(response)
     entry_accession, _, isoform = key.accession.partition("-")

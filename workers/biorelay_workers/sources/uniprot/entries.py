@@ -7,8 +7,7 @@ from biorelay_contracts.curies import CHEMBL_ENTITY, NCBI_GENE, STRING_PROTEIN, 
 from biorelay_contracts.errors import AmbiguousQueryError, UnresolvedEntityError, UpstreamError, excerpt
 from biorelay_contracts.replies import CrossReferences, Model, cross_references, links, many
 from biorelay_contracts.sources.uniprot import ProteinSummary
-from biorelay_workers.runtime.lookup import DAY
-from biorelay_workers.runtime.upstream import HttpResponse, InputRejected, SourceFailure
+from biorelay_workers.kit import DAY, HttpResponse, InputRejected, SourceFailure
 
 Row = dict[str, Any]
 Detail = Literal["links", "record", "sequence"]

@@ -11,7 +11,7 @@ from biorelay_contracts.replies import single_page
 from biorelay_contracts.requests import MAX_REPLY_BYTES, one_line
 from biorelay_contracts.sources.entrez import MATCH_GENES
 from biorelay_contracts.sources.uniprot import MatchUniprot, UniprotMatch, UniprotMatchPage
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.uniprot.accessions import ENTRIES, ENTRIES_OR_RETIRED, Accession
 from biorelay_workers.sources.uniprot.entries import Entry, Retired
 from biorelay_workers.sources.uniprot.organisms import organism_clause

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from biorelay_contracts.biology import MODEL_TAXA, taxon_id
 from biorelay_contracts.errors import AmbiguousQueryError, excerpt
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.uniprot.entries import Row, check_accepted, results_of
 from biorelay_workers.sources.uniprot.queries import quoted
 
@@ -37,7 +35,7 @@ def _request(names: Sequence[str]) -> HttpRequest:
     return HttpRequest("/taxonomy/search", {"query": quoted(names[0]), "format": "json", "size": 100})
 
 
-def _parse(response: HttpResponse, names: Sequence[str]) -> Parsed[str, list[int]]:
+def _parse(response: HttpResponse, names: Sequence[str]) -> ParseResult[str, list[int]]:
     """Most hits only mention the name, such as a host's viruses."""
     check_accepted(response)
     (name,), rows = names, results_of(response)

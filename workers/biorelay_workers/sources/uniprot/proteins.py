@@ -4,7 +4,7 @@ from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.replies import CrossReferences, cross_references
 from biorelay_contracts.sources.uniprot import GetProtein, Protein
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.uniprot.accessions import ENTRIES, SINGLE_ENTRY, Accession
 from biorelay_workers.sources.uniprot.entries import Entry, Retired
 

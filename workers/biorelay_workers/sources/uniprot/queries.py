@@ -9,9 +9,17 @@ from urllib.parse import unquote
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, STRING_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, UpstreamError
 from biorelay_contracts.replies import Model
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, Wanted
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, InputRejected, SourceFailure
+from biorelay_workers.kit import (
+    DAY,
+    Call,
+    Fetch,
+    HttpRequest,
+    HttpResponse,
+    InputRejected,
+    Lookup,
+    ParseResult,
+    SourceFailure,
+)
 from biorelay_workers.sources.uniprot.entries import (
     LIFETIME,
     LINK_FIELDS,
@@ -115,7 +123,7 @@ def _search_for(terms: Sequence[Term]) -> Search:
     return Search(narrowed(either, terms[0].reviewed, terms[0].organism), MAX_RESULTS)
 
 
-def _parse_carriers(response: HttpResponse, terms: Sequence[Term]) -> Parsed[Term, Hits]:
+def _parse_carriers(response: HttpResponse, terms: Sequence[Term]) -> ParseResult[Term, Hits]:
     """Give each term its own entries. All share the way to the batch's next page, so that costs one request."""
     hits = _read_hits(response, _search_for(terms))
     if (hits.total or 0) > _MAX_PAGES * MAX_RESULTS:
@@ -144,7 +152,7 @@ CARRIERS = Lookup(
 
 async def find_carriers(call: Call, terms: Iterable[Term]) -> dict[Term, list[Entry] | BiorelayError]:
     """Every entry that carries each term, from all pages."""
-    pages: dict[Term, Wanted[Hits]] = await call.fetch_each(CARRIERS, terms)
+    pages: dict[Term, Fetch[Hits]] = await call.fetch_each(CARRIERS, terms)
     found: dict[Term, list[Entry]] = {term: [] for term in pages}
     failed: dict[Term, BiorelayError] = {}
     for page_number in itertools.count(1):

@@ -7,7 +7,7 @@ from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.uniprot import SearchUniprot, UniprotCandidate, UniprotPage
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.uniprot.entries import Entry
 from biorelay_workers.sources.uniprot.organisms import organism_clause
 from biorelay_workers.sources.uniprot.queries import SEARCH, Hits, Search, narrowed, quoted

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from biorelay_contracts.replies import rank_score, single_page
 from biorelay_contracts.sources.entrez import GeneMatch, GeneMatchPage, MatchedGene, MatchGenes
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.entrez.matching.findings import Finding
 from biorelay_workers.sources.entrez.matching.identifiers import match_foreign_ids, match_numbers
 from biorelay_workers.sources.entrez.matching.inputs import (

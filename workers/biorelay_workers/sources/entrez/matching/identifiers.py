@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, ServiceUnavailableError, UpstreamError
-from biorelay_workers.runtime.call import Call
+from biorelay_workers.kit import Call
 from biorelay_workers.sources.entrez import terms
 from biorelay_workers.sources.entrez.eutils import UIDS
 from biorelay_workers.sources.entrez.gene_summaries import GeneSummary, current_genes

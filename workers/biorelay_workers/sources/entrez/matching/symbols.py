@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from biorelay_contracts.biology import Spellings, may_mean_missing
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, UpstreamError
-from biorelay_workers.runtime.call import Call
-from biorelay_workers.runtime.lookup import DAY, Lookup, Parsed, Wanted
-from biorelay_workers.runtime.upstream import HttpRequest, HttpResponse, InputRejected
+from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, InputRejected, Lookup, ParseResult
 from biorelay_workers.sources.entrez import terms
 from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
 from biorelay_workers.sources.entrez.matching.findings import Finding, distinct, failure, listed
@@ -38,7 +36,7 @@ def _request(names: Sequence[Name]) -> HttpRequest:
     return search_request("gene", _search(names))
 
 
-def _parse(response: HttpResponse, names: Sequence[Name]) -> Parsed[Name, str]:
+def _parse(response: HttpResponse, names: Sequence[Name]) -> ParseResult[Name, str]:
     hits = read_hits(response, _search(names))
     if hits.ignores_all([name.lower_case for name in names]):
         return dict.fromkeys(names, "")
@@ -91,7 +89,7 @@ def _spellings(symbol: Symbol) -> list[str]:
     return former if former and symbol.text[0].isdigit() else [symbol.text, *former]
 
 
-def _first_gap(summaries: Iterable[Wanted[GeneSummary]]) -> BiorelayError | None:
+def _first_gap(summaries: Iterable[Fetch[GeneSummary]]) -> BiorelayError | None:
     for wanted in summaries:
         if wanted.value is None:
             return wanted.error or UpstreamError("NCBI found a gene that it cannot show.", "Ask again later.")

@@ -1,0 +1,48 @@
+"""Everything that a source may import, besides the contracts.
+
+A source declares a `Service`: its API (`Upstream`), its kinds of request (`Lookup`), and a `Handler` for each
+operation, which fetches through a `Call`. Quota, batching, retries and caching come from the runtime.
+"""
+
+from biorelay_workers.kit.call import Call
+from biorelay_workers.kit.lookup import (
+    DAY,
+    HOUR,
+    PNG_MEDIA_TYPE,
+    UNREADABLE,
+    Fetch,
+    HttpRequest,
+    HttpResponse,
+    InputRejected,
+    Lookup,
+    Parameters,
+    ParseResult,
+    SourceBusy,
+    SourceFailure,
+    each_record,
+    parse_png,
+)
+from biorelay_workers.kit.source import Handler, Quota, Service, Upstream
+
+__all__ = [
+    "DAY",
+    "HOUR",
+    "PNG_MEDIA_TYPE",
+    "UNREADABLE",
+    "Call",
+    "Fetch",
+    "Handler",
+    "HttpRequest",
+    "HttpResponse",
+    "InputRejected",
+    "Lookup",
+    "Parameters",
+    "ParseResult",
+    "Quota",
+    "Service",
+    "SourceBusy",
+    "SourceFailure",
+    "Upstream",
+    "each_record",
+    "parse_png",
+]

@@ -1,0 +1,66 @@
+"""What a source declares: its HTTP API, its quota, and the handlers of its operations."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+from biorelay_contracts.environment import Environment
+from biorelay_contracts.operation import Operation, ReplyT, RequestT
+from biorelay_workers.kit.call import Call
+from biorelay_workers.kit.lookup import HttpResponse, Lookup
+
+
+@dataclass(frozen=True)
+class Quota:
+    """The requests that a source allows one organisation."""
+
+    per_second: int
+    per_minute: int | None = None
+    in_flight: int = 20
+    rest: int = 0
+    """Seconds after a response until its place in flight is free again."""
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """A source's HTTP API: where it is, what it allows, and how it reports failure."""
+
+    url: str
+    """Scheme and host. `BIORELAY_<SOURCE>_URL` replaces them."""
+    quota: Quota
+    timeout: float = 20
+    """Seconds for one whole request, body included."""
+    identity: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Parameters added to every request's form, or to its query if it has no form."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """Values that are blanked in any error, should the source echo them."""
+    check: Callable[[HttpResponse], None] = lambda response: None
+    """Sees every response first, and raises for the failures that are particular to this source.
+
+    It may raise `SourceFailure`, `SourceBusy`, `InputRejected`, or a `BiorelayError` that fails the whole
+    batch without a retry. After it the runtime reads 429 and 503 as busy, 400 as rejected input
+    (UNRESOLVED_ENTITY), and other statuses that the lookup does not accept as failures.
+    """
+    pace: Callable[[Mapping[str, str]], float] = lambda headers: 1
+    """The share of the quota, 0 to 1, that a response's headers ask us to keep to. 0 pauses the source."""
+
+
+@dataclass(frozen=True)
+class Handler(Generic[RequestT, ReplyT]):
+    """An operation and the function that answers it."""
+
+    operation: Operation[RequestT, ReplyT]
+    answer: Callable[[RequestT, Call], Awaitable[ReplyT]]
+
+
+@dataclass(frozen=True)
+class Service:
+    """A source as a worker serves it. Each source's package defines one, named `SERVICE`."""
+
+    handlers: tuple[Handler[Any, Any], ...]
+    lookups: tuple[Lookup[Any, Any], ...] = ()
+    """All that its handlers fetch. Using another is an error, as workers could not batch it together."""
+    upstream: Callable[[Environment], Upstream] | None = None
+    """Reads the source's own settings. None for a service that only calls other operations."""
+    calls: tuple[str, ...] = ()
+    """The other sources whose operations its handlers call. Calling another is an error."""
