@@ -1,12 +1,15 @@
-"""PubChem, STRING, Entrez, UniProt, HGNC and ChEMBL, imitated over HTTP on one port."""
+"""biorelay's sources, imitated over HTTP on one port.
+
+`server` reads a request, `traffic` counts it and picks its fault, and a module of `sources` answers it.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .faults import Fault
-    from .simulator import Simulator, serve
-    from .traffic import Arrival, Stats
+    from biorelay_simulator.faults import Fault
+    from biorelay_simulator.simulator import Simulator, serve
+    from biorelay_simulator.traffic import Arrival, Stats
 
 __all__ = ["Arrival", "Fault", "Simulator", "Stats", "serve"]
 

@@ -1,6 +1,6 @@
 import argparse
 
-from . import command
+from biorelay_simulator import command
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m biorelay_simulator", description=command.__doc__)

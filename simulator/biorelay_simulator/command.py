@@ -1,11 +1,9 @@
-"""Imitate PubChem, STRING, Entrez, UniProt, HGNC and ChEMBL over HTTP, with latency, quotas and faults."""
+"""Imitate PubChem, STRING, NCBI Entrez and the other sources over HTTP, with latency, quotas and faults."""
 
 import argparse
 import sys
 
-DEFAULT_HOST = "127.0.0.1"
-DEFAULT_PORT = 8750
-DEFAULT_LATENCY = 0.15
+from biorelay_simulator.defaults import DEFAULT_HOST, DEFAULT_LATENCY, DEFAULT_PORT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """Serve until interrupted, and return the exit status."""
-    from .simulator import serve
+    from biorelay_simulator.simulator import serve
 
     try:
         serve(options.host, options.port, options.latency, not options.no_quota)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from dataclasses import asdict, fields
 from typing import Any
 
-from .faults import Fault
-from .messages import Reply, Request, json_reply
-from .traffic import Arrival, Traffic
+from biorelay_simulator.faults import Fault
+from biorelay_simulator.source import Reply, Request, json_reply
+from biorelay_simulator.traffic import Arrival, Traffic
 
 PREFIX = "/_simulator/"
 
@@ -16,6 +16,7 @@ _DONE = {"ok": True}
 
 
 def answer(traffic: Traffic, request: Request) -> Reply:
+    """The reply to a request whose path starts with `PREFIX`."""
     name = request.path.removeprefix(PREFIX)
     if name not in _ROUTES:
         known = ", ".join(f"{method} {PREFIX}{route}" for route, (method, _) in _ROUTES.items())
@@ -42,7 +43,7 @@ def _requests(traffic: Traffic, request: Request) -> object:
 
 
 def _without_key(arrival: Arrival) -> object:
-    # A worker with a real NCBI key sends it here too, and anyone who reaches the port can read this log.
+    """The arrival with `api_key` masked: workers send a real key here too, and anyone can read this log."""
     params = {name: ["***"] if name == "api_key" else values for name, values in arrival.params.items()}
     return {**vars(arrival), "params": params}
 

@@ -1,4 +1,4 @@
-"""Faults that a test asks for."""
+"""Faults that a test can inject into a source."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _HEADER = re.compile(r"[A-Za-z0-9_-]+\n[ -~]*")
 
 @dataclass(frozen=True)
 class Fault:
-    """Spoils a source's next `count` requests whose path contains `path`.
+    """A failure of a source's next `count` requests whose path contains `path`.
 
     A `status` replaces the reply, with `body` or else the source's own error. `headers` are added and
     `delay` seconds pass on top of the latency. `mode` then never answers ("hang"), sends the body a byte

@@ -119,6 +119,6 @@ def numbers_in(text: str) -> set[int]:
 
 
 def search_numbers(query: str) -> list[int]:
-    """As `numbers_in`, with the whole family for the word "simulin"."""
+    """The numbers that a search must consider: `numbers_in`, and all of `FAMILY` for the word "simulin"."""
     family = FAMILY if re.search(r"\bsimulin\b(?!-\d)", query, re.IGNORECASE) else ()
     return sorted(numbers_in(query).union(family))

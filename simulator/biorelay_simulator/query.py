@@ -1,8 +1,8 @@
-"""Boolean queries over a small index. Each source splits its own syntax into terms and operators."""
+"""Boolean queries over a small index, for the sources that can be searched."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -12,6 +12,9 @@ OPERATORS = ("AND", "OR", "NOT", "(", ")")
 
 _MAX_DEPTH = 100
 _WORD = re.compile(r"\w+")
+_LUCENE_TOKEN = re.compile(
+    r'(?:(?P<field>\w+):)?(?:"(?P<quoted>(?:\\.|[^"\\])*)"|(?P<bare>(?:\\.|[^\s()"\\])++)(?<!:)|(?P<open>\())|\S'
+)
 
 
 class QueryError(Exception):
@@ -23,7 +26,10 @@ def words(text: str) -> list[str]:
 
 
 class Index(Generic[Key]):
-    """Text fields match words and phrases, the others whole values. Case is ignored; `*` ends a prefix."""
+    """A search index of documents.
+
+    Text fields match words and phrases, the others whole values. Case is ignored, and `*` ends a prefix.
+    """
 
     def __init__(self, documents: Mapping[Key, Document], text_fields: Collection[str]) -> None:
         self._documents = documents
@@ -100,3 +106,30 @@ def _operand(pending: list[str | set[Key]], left_to_right: bool, depth: int) -> 
         raise QueryError("unbalanced parentheses")
     pending.pop()
     return hits
+
+
+def unquote_lucene(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text.removeprefix('"').removesuffix('"'))
+
+
+def search_lucene(query: str, find: Callable[[str, str], set[Key]], default_field: str) -> set[Key]:
+    """The hits of a query in UniProt's and HGNC's syntax: `field:value`, quotes, escapes and operators.
+
+    It asks `find(field, text)` for each term's hits.
+    """
+    tokens: list[str | set[Key]] = []
+    fields = [default_field]  # In `gene:(a OR b)` the field holds until the parenthesis closes.
+    for token in _LUCENE_TOKEN.finditer(query):
+        field = token["field"] or fields[-1]
+        if token["open"]:
+            fields.append(field)
+            tokens.append("(")
+        elif token[0] in OPERATORS:
+            tokens.append(token[0])
+            if token[0] == ")" and len(fields) > 1:
+                fields.pop()
+        elif token["bare"] or token["quoted"]:
+            tokens.append(find(field, unquote_lucene(token["bare"] or token[0].partition('"')[2])))
+        else:
+            raise QueryError(f"unexpected {token[0]}")
+    return evaluate(tokens, left_to_right=False)

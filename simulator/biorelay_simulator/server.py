@@ -1,4 +1,4 @@
-"""HTTP, with a thread for each connection.
+"""The HTTP server, with a thread for each connection.
 
 Faults need the bare socket, which ASGI hides, and with threads a slow answer never delays the clocking
 of another arrival.
@@ -14,12 +14,11 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from . import control
-from .faults import Fault
-from .messages import HTML, JSON, XML, Rejection, Reply, Request, is_number, json_reply
-from .source import Source
-from .sources import SOURCES
-from .traffic import Admission, Traffic
+from biorelay_simulator import control
+from biorelay_simulator.faults import Fault
+from biorelay_simulator.source import HTML, JSON, XML, Rejection, Reply, Request, Source, is_number, json_reply
+from biorelay_simulator.sources import SOURCES
+from biorelay_simulator.traffic import Admission, Traffic
 
 MAX_BODY_BYTES = 4_000_000
 DRIP_SECONDS = 0.5
@@ -69,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Stay quiet: `Traffic` keeps the log, and a URL can hold a key."""
+        """Log nothing: `Traffic` keeps the log, and a URL can hold a key."""
 
     def do_GET(self) -> None:
         try:
@@ -154,6 +153,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _compose(source: Source, request: Request, admission: Admission) -> Reply:
+    """The reply to send: a refusal, an injected failure or the source's own answer."""
     fault = admission.fault or _NO_FAULT
     if admission.refused:
         reply = source.failure(request, source.refusal_status)

@@ -1,4 +1,4 @@
-"""Starting, steering and stopping a simulator."""
+"""The simulator as Python programs use it: starting, controlling and stopping it."""
 
 import signal
 import sys
@@ -7,18 +7,18 @@ import time
 from contextlib import suppress
 from typing import Self
 
-from .command import DEFAULT_HOST, DEFAULT_LATENCY, DEFAULT_PORT
-from .faults import MAX_SECONDS, Fault, is_duration
-from .server import Server
-from .sources import SOURCES
-from .traffic import Arrival, Stats, Traffic
+from biorelay_simulator.defaults import DEFAULT_HOST, DEFAULT_LATENCY, DEFAULT_PORT
+from biorelay_simulator.faults import MAX_SECONDS, Fault, is_duration
+from biorelay_simulator.server import Server
+from biorelay_simulator.sources import SOURCES
+from biorelay_simulator.traffic import Arrival, Stats, Traffic
 
 _STOP_POLL_SECONDS = 0.05
 _LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Simulator:
-    """All six sources on one port, served from a background thread while the `with` block lasts."""
+    """All sources on one port, served from a background thread while the `with` block lasts."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class Simulator:
         if not is_duration(latency):
             raise ValueError(f"latency must be from 0 to {MAX_SECONDS} seconds, not {latency!r}")
         self._host, self._port, self._latency = host, port, latency
-        self._traffic = Traffic(enforce_quota)
+        self._traffic = Traffic([source.name for source in SOURCES], enforce_quota)
 
     def __enter__(self) -> Self:
         self._server = Server(self._host, self._port, self._latency, self._traffic)
@@ -71,7 +71,7 @@ class Simulator:
         self._traffic.inject(source, fault)
 
     def drift(self, source: str) -> None:
-        """Rename keys that clients rely on, as a source does without notice."""
+        """Rename keys in the source's replies, as real sources do without notice."""
         self._traffic.drift(source)
 
     def reset(self) -> None:

@@ -3,12 +3,11 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from .faults import Fault
-from .messages import Request
-from .source import Source
-from .sources import SOURCES
+from biorelay_simulator.faults import Fault
+from biorelay_simulator.source import Request, Source
 
 LOG_LENGTH = 20_000
 
@@ -55,8 +54,8 @@ class _State:
         self.stats.peak_in_flight = max(self.stats.peak_in_flight, self.in_flight)
 
     def is_over_quota(self, source: Source, request: Request) -> bool:
-        crowded = source.max_in_flight is not None and self.in_flight > source.max_in_flight
-        return crowded or len(self.last_second) > source.ceiling(request)
+        too_many_in_flight = source.max_in_flight is not None and self.in_flight > source.max_in_flight
+        return too_many_in_flight or len(self.last_second) > source.per_second(request)
 
     def take_fault(self, path: str) -> Fault | None:
         for position, fault in enumerate(self.faults):
@@ -69,7 +68,7 @@ class _State:
 
 @dataclass(frozen=True)
 class Admission:
-    """The fate of a request, settled when it arrives."""
+    """How a request is to be answered. It is decided on arrival, so that faults are taken in order."""
 
     arrival: Arrival
     refused: bool
@@ -79,9 +78,10 @@ class Admission:
 
 
 class Traffic:
-    """Safe to use from any thread."""
+    """The request log, and each source's counters and waiting faults. It is safe to use from any thread."""
 
-    def __init__(self, enforce_quota: bool) -> None:
+    def __init__(self, source_names: Sequence[str], enforce_quota: bool) -> None:
+        self._source_names = source_names
         self._enforce_quota = enforce_quota
         self._lock = threading.Lock()
         self.reset()
@@ -89,9 +89,10 @@ class Traffic:
     def reset(self) -> None:
         with self._lock:
             self._log: deque[Arrival] = deque(maxlen=LOG_LENGTH)
-            self._states = {source.name: _State() for source in SOURCES}
+            self._states = {name: _State() for name in self._source_names}
 
     def admit(self, source: Source, request: Request) -> Admission:
+        """Log and count a request, and decide how it is to be answered."""
         with self._lock:
             state = self._states[source.name]
             state.count_arrival(time.monotonic())
@@ -104,7 +105,7 @@ class Traffic:
             return Admission(arrival, refused, fault, state.drifted, state)
 
     def finish(self, admission: Admission, status: int | None) -> None:
-        """Only the first call for a request counts."""
+        """Record that a request has ended. Later calls for the same request do nothing."""
         with self._lock:
             if admission.arrival.finished is None:
                 admission.arrival.finished, admission.arrival.status = time.time(), status

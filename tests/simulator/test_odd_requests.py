@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biorelay_simulator.messages import Request
+from biorelay_simulator.source import Request
 from biorelay_simulator.sources import SOURCES
 
 PIECES = [*'()"[]*:\\,-./ 019%\r²é', " AND ", " OR ", "NOT ", "TP53", "SIM1", "[sym]", "gene:", "C", "9606"]

@@ -1,5 +1,16 @@
-"""The imitated sources. Each exports a `SOURCE`."""
+"""The imitated sources. Each is a module that exports a `SOURCE`, with its data in it or beside it."""
 
-from . import chembl, entrez, hgnc, pubchem, string, uniprot
+from importlib import import_module
 
-SOURCES = (pubchem.SOURCE, string.SOURCE, entrez.SOURCE, uniprot.SOURCE, hgnc.SOURCE, chembl.SOURCE)
+from biorelay_simulator.source import Source
+
+_MODULES = (
+    "pubchem",
+    "string",
+    "entrez",
+    "uniprot",
+    "hgnc",
+    "chembl",
+)
+
+SOURCES: tuple[Source, ...] = tuple(import_module(f"{__name__}.{name}").SOURCE for name in _MODULES)

@@ -2,12 +2,10 @@
 
 from html import escape
 
-from .. import lucene
-from ..data import genes
-from ..data.genes import Gene
-from ..messages import HTML, XML, Rejection, Reply, Request, json_reply, without_empty
-from ..query import Document, Index, QueryError
-from ..source import Source
+from biorelay_simulator.query import Document, Index, QueryError, search_lucene, unquote_lucene
+from biorelay_simulator.records import genes
+from biorelay_simulator.records.genes import Gene
+from biorelay_simulator.source import HTML, XML, Rejection, Reply, Request, Source, json_reply, without_empty
 
 _ANY_FIELD = "any"
 _SEARCHABLE = (
@@ -36,7 +34,7 @@ def _result(path: str) -> dict[str, object]:
         case ["info"]:
             return _INFO
         case ["fetch", field, term]:
-            return _response(_fetch(field, lucene.unquote(term)))
+            return _response(_fetch(field, unquote_lucene(term)))
         case ["search", query]:
             return _response(_search(_ANY_FIELD, query))
         case ["search", field, query]:
@@ -48,8 +46,8 @@ def _response(docs: list[dict[str, object]]) -> dict[str, object]:
     return {"response": {"numFound": len(docs), "start": 0, "numFoundExact": True, "docs": docs}}
 
 
-class _Genes:
-    """The genes that a query might mean."""
+class _GeneIndex:
+    """A search index of the genes that one query might name."""
 
     def __init__(self, query: str) -> None:
         self.records = {gene.symbol: _record(gene) for gene in genes.candidates(query) if gene.hgnc}
@@ -63,19 +61,19 @@ class _Genes:
 
 
 def _fetch(field: str, term: str) -> list[dict[str, object]]:
-    pool = _Genes(term)
-    return [] if "*" in term else [pool.records[symbol] for symbol in sorted(pool.find(field, term))]
+    index = _GeneIndex(term)
+    return [] if "*" in term else [index.records[symbol] for symbol in sorted(index.find(field, term))]
 
 
 def _search(field: str, query: str) -> list[dict[str, object]]:
-    pool = _Genes(query)
+    index = _GeneIndex(query)
     try:
-        found = lucene.search(query.replace("+", " "), pool.find, field)
+        found = search_lucene(query.replace("+", " "), index.find, field)
     except QueryError as error:
         raise Rejection(400, f"Cannot parse the query: {error}") from None
-    exact = found & pool.find("symbol", query)
+    exact = found & index.find("symbol", query)
     return [
-        {"hgnc_id": pool.records[symbol]["hgnc_id"], "symbol": symbol, "score": 1.0 + (symbol in exact)}
+        {"hgnc_id": index.records[symbol]["hgnc_id"], "symbol": symbol, "score": 1.0 + (symbol in exact)}
         for symbol in [*sorted(exact), *sorted(found - exact)]
     ]
 
@@ -124,7 +122,7 @@ SOURCE = Source(
     prefixes=("/fetch/", "/search/", "/info"),
     answer=_answer,
     error=_error,
-    ceiling=lambda request: 10,
+    per_second=lambda request: 10,
     refusal_status=403,
     drifted_keys={"entrez_id": "ncbi_gene_id", "uniprot_ids": "uniprot", "prev_symbol": "previous_symbol"},
 )

@@ -1,45 +1,73 @@
-"""NCBI's E-utilities, for Gene and PubMed."""
+"""NCBI's E-utilities. Each database is a module of this package, and a line in `_DATABASES`."""
 
-from ...data import articles, genes
-from ...messages import TEXT, Rejection, Reply, Request, is_number, json_reply
-from ...source import Source
-from . import gene_xml, pubmed_xml, search, summaries
-from .formats import json_result, require_json
+from collections.abc import Callable
+from typing import NamedTuple
+
+from biorelay_simulator.source import Rejection, Reply, Request, Source, is_number, json_reply
+from biorelay_simulator.sources.entrez import gene, pubmed
+from biorelay_simulator.sources.entrez.formats import json_result, require_json
+from biorelay_simulator.sources.entrez.search import SearchIndex, esearch
+
+_MAX_UIDS = 500
+_NO_SUMMARY: dict[str, object] = {"error": "cannot get document summary"}
+
+
+class _Database(NamedTuple):
+    """What esearch, esummary and efetch need of a database."""
+
+    open_index: Callable[[str], SearchIndex]
+    summary: Callable[[int], dict[str, object] | None]
+    fetch: Callable[[Request, list[int]], Reply]
+
+
+_DATABASES = {
+    "gene": _Database(gene.GeneIndex, gene.summary, gene.fetch),
+    "pubmed": _Database(pubmed.PubMedIndex, pubmed.summary, pubmed.fetch),
+}
 
 
 def _answer(request: Request) -> Reply:
     if request.text("api_key").startswith("invalid"):
         refusal = {"error": "API key invalid", "api-key": request.text("api_key")}
         return json_reply(refusal | {"type": "invalid", "status": "unknown"}, 400)
-    database = request.text("db", "pubmed")
-    if database not in ("gene", "pubmed"):
-        raise Rejection(400, "The simulator imitates only the gene and pubmed databases")
+    database = _DATABASES.get(request.text("db", "pubmed"))
+    if database is None:
+        raise Rejection(400, f"The simulator imitates only the {' and '.join(_DATABASES)} databases")
     match request.path.removeprefix("/entrez/eutils/"):
         case "esearch.fcgi":
-            return search.answer(request, database)
+            return esearch(request, database.open_index)
         case "esummary.fcgi":
-            return summaries.answer(request, database)
+            return _esummary(request, database)
         case "efetch.fcgi":
-            return _fetch(request, database)
+            return _efetch(request, database)
         case "elink.fcgi":
-            return _link(request)
+            return _elink(request)
     raise Rejection(404, "The simulator imitates only esearch, esummary, efetch and elink")
 
 
-def _fetch(request: Request, database: str) -> Reply:
-    ids = list(dict.fromkeys(_numbers(request.items("id"))))
-    if not ids:
+def _esummary(request: Request, database: _Database) -> Reply:
+    """The summaries of the ids asked for. As at NCBI, every failure comes with status 200."""
+    require_json(request)
+    asked = request.items("id")
+    if not asked:
+        return json_result("esummary", esummaryresult=["Empty id list - nothing todo"])
+    if len(asked) > _MAX_UIDS:
+        message = f"Too many UIDs in request. Maximum number of UIDs is {_MAX_UIDS} for JSON format output."
+        return json_result("esummary", error=message)
+    uids = list(dict.fromkeys(str(int(uid)) for uid in asked if is_number(uid)))
+    result = {"uids": uids} | {uid: {"uid": uid, **(database.summary(int(uid)) or _NO_SUMMARY)} for uid in uids}
+    errors = [f"Invalid uid {uid} at position= {place}" for place, uid in enumerate(asked) if not is_number(uid)]
+    return json_result("esummary", **({"error": errors[0]} if errors else {}), result=result)
+
+
+def _efetch(request: Request, database: _Database) -> Reply:
+    uids = list(dict.fromkeys(_numbers(request.items("id"))))
+    if not uids:
         raise Rejection(400, "ID list is empty! Possibly it has no correct IDs.")
-    if database == "pubmed":
-        return pubmed_xml.article_set(filter(None, map(articles.by_pmid, ids)))
-    found = list(filter(None, map(genes.by_id, ids)))
-    if request.text("retmode") == "xml":
-        return gene_xml.gene_set(found)
-    entries = (f"{place}. {gene.symbol}\n{gene.name}\nID: {gene.id}\n" for place, gene in enumerate(found, 1))
-    return Reply("\n".join(entries).encode(), TEXT)
+    return database.fetch(request, uids)
 
 
-def _link(request: Request) -> Reply:
+def _elink(request: Request) -> Reply:
     require_json(request)
     if (request.text("dbfrom"), request.text("db", "pubmed")) != ("gene", "pubmed"):
         raise Rejection(400, "The simulator links only from gene to pubmed")
@@ -49,7 +77,7 @@ def _link(request: Request) -> Reply:
 
 
 def _link_set(ids: list[int], wanted: str) -> dict[str, object]:
-    pmids = list(dict.fromkeys(str(pmid) for gene_id in ids for pmid in articles.linked_to(gene_id)))
+    pmids = list(dict.fromkeys(str(pmid) for gene_id in ids for pmid in pubmed.linked_to(gene_id)))
     lists = [
         {"dbto": "pubmed", "linkname": name, "links": links}
         for name, links in (("gene_pubmed", pmids), ("gene_pubmed_rif", pmids[:1]))
@@ -62,7 +90,7 @@ def _numbers(texts: list[str]) -> list[int]:
     return [int(text) for text in texts if is_number(text.strip())]
 
 
-def _ceiling(request: Request) -> int:
+def _per_second(request: Request) -> int:
     return 10 if request.text("api_key") else 3
 
 
@@ -73,14 +101,14 @@ def _error(request: Request, rejection: Rejection) -> Reply:
         "error": "API rate limit exceeded",
         "api-key": request.text("api_key", "192.0.2.1"),  # NCBI echoes the key, or else the caller's address.
         "count": str(request.arrivals_this_second),
-        "limit": str(_ceiling(request)),
+        "limit": str(_per_second(request)),
     }
     return json_reply(refusal, 429)
 
 
 def _headers(request: Request) -> dict[str, str]:
-    remaining = max(0, _ceiling(request) - request.arrivals_this_second)
-    return {"X-RateLimit-Limit": str(_ceiling(request)), "X-RateLimit-Remaining": str(remaining)}
+    remaining = max(0, _per_second(request) - request.arrivals_this_second)
+    return {"X-RateLimit-Limit": str(_per_second(request)), "X-RateLimit-Remaining": str(remaining)}
 
 
 SOURCE = Source(
@@ -88,7 +116,7 @@ SOURCE = Source(
     prefixes=("/entrez/",),
     answer=_answer,
     error=_error,
-    ceiling=_ceiling,
+    per_second=_per_second,
     headers=_headers,
     drifted_keys={
         "description": "fullname",

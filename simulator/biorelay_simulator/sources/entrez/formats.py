@@ -1,8 +1,8 @@
-"""The envelopes of E-utilities. XML is built as text, as some replies run to megabytes."""
+"""The JSON and XML that wrap E-utilities' results. XML is built as text, as some replies run to megabytes."""
 
 from html import escape
 
-from ...messages import XML, Rejection, Reply, Request, json_reply
+from biorelay_simulator.source import XML, Rejection, Reply, Request, json_reply
 
 
 def require_json(request: Request) -> None:
@@ -20,7 +20,7 @@ def xml_result(root: str, public_id: str, dtd: str, content: str) -> Reply:
 
 
 def element(path: str, *children: str, **attributes: str) -> str:
-    """Nest XML in each tag of a path such as "a/b"; the last takes the attributes. Nothing, if empty."""
+    """The children inside each tag of a path such as "a/b", or "" without children. The last tag has the attributes."""
     content = "".join(children)
     if not content:
         return ""

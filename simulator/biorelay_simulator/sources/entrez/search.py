@@ -1,12 +1,19 @@
 """esearch: Entrez's query syntax, and its habit of dropping the words that it does not know."""
 
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
-from ...messages import Reply, Request
-from ...query import OPERATORS, QueryError, evaluate, words
-from .databases import ALL_FIELDS, Database, GeneDatabase, PubMed
-from .formats import json_result, require_json
+from biorelay_simulator.query import OPERATORS, QueryError, evaluate, words
+from biorelay_simulator.source import (
+    Reply,
+    Request,
+)
+from biorelay_simulator.sources.entrez.formats import json_result, require_json
+
+ALL_FIELDS = "All Fields"
 
 _MAX_RECORDS = 10_000
 _LAST_PUBMED_START = 9998
@@ -20,11 +27,29 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass
-class _Reading:
-    """A query, as the database understood it."""
+class SearchIndex(ABC):
+    """What one query can find in a database: the written records, and the generated ones that it names."""
 
-    database: Database
+    fields: ClassVar[Mapping[str, tuple[str, ...]]]  # Each field's full name, and its short ones.
+
+    def field_named(self, name: str) -> str | None:
+        names = self.fields.items()
+        return next((full for full, short in names if name.strip().lower() in (full.lower(), *short)), None)
+
+    @abstractmethod
+    def find(self, field: str, text: str) -> set[int] | None:
+        """The hits of a term, or None if the database does not know it."""
+
+    @abstractmethod
+    def order(self, hits: set[int], sort: str, terms: set[str]) -> list[int]:
+        """The hits in the order that `sort` names."""
+
+
+@dataclass
+class _ParsedQuery:
+    """A query's terms and operators, with the words and fields that the database does not know."""
+
+    index: SearchIndex
     tokens: list[str | set[int]] = field(default_factory=list)
     translation: list[str] = field(default_factory=list)
     terms: set[str] = field(default_factory=set)
@@ -37,7 +62,7 @@ class _Reading:
             self.tokens.append(token[0])
             self.translation.append(token[0])
             return
-        name = self.database.field_named(token["field"] or ALL_FIELDS)
+        name = self.index.field_named(token["field"] or ALL_FIELDS)
         if name is None:
             self.unknown_fields.append(token["field"])
         if token["bare"] and name in (None, ALL_FIELDS):
@@ -47,7 +72,7 @@ class _Reading:
 
     def _read_phrase(self, name: str, token: re.Match[str]) -> None:
         text = token["bare"] or token["quoted"]
-        hits = self.database.find(name, text)
+        hits = self.index.find(name, text)
         if hits is None:
             (self.unknown_phrases if token["bare"] else self.unknown_quotes).append(token[0])
         self.terms.add(text.lower())
@@ -64,7 +89,7 @@ class _Reading:
 
     def _known_parts(self, word: str) -> dict[str, set[int]]:
         # Outside quotes a colon means a range, so "HGNC:11998" finds nothing.
-        if ":" not in word and (hits := self.database.find(ALL_FIELDS, word)):
+        if ":" not in word and (hits := self.index.find(ALL_FIELDS, word)):
             return {word: hits}
         known: dict[str, set[int]] = {}
         for part in filter(words, word.split("-")) if "-" in word else ():
@@ -80,40 +105,40 @@ class _Reading:
             terms = [token for token in self.tokens if isinstance(token, set)]
             return set.intersection(*terms) if terms else set()
 
-    def remarks(self, count: int) -> dict[str, object]:
-        remarks: dict[str, object] = {}
+    def complaints(self, count: int) -> dict[str, object]:
+        complaints: dict[str, object] = {}
         if self.unknown_phrases or self.unknown_fields:
-            remarks["errorlist"] = {
+            complaints["errorlist"] = {
                 "phrasesnotfound": self.unknown_phrases,
                 "fieldsnotfound": self.unknown_fields,
             }
         if self.unknown_quotes or not count:
-            remarks["warninglist"] = {
+            complaints["warninglist"] = {
                 "phrasesignored": [],
                 "quotedphrasesnotfound": self.unknown_quotes,
                 "outputmessages": [] if count else ["No items found."],
             }
-        return remarks
+        return complaints
 
 
-def answer(request: Request, database: str) -> Reply:
+def esearch(request: Request, open_index: Callable[[str], SearchIndex]) -> Reply:
     require_json(request)
-    return json_result("esearch", esearchresult=_search(request, database))
+    return json_result("esearch", esearchresult=_search(request, open_index))
 
 
-def _search(request: Request, database: str) -> dict[str, object]:
+def _search(request: Request, open_index: Callable[[str], SearchIndex]) -> dict[str, object]:
     query, start = request.text("term").strip(), request.number("retstart", 0)
     end = start + min(request.number("retmax", 20), _MAX_RECORDS)
     if not query:
         return {"ERROR": "Empty term and query_key - nothing todo"}
-    if database == "pubmed":
+    if request.text("db", "pubmed") == "pubmed":
         if start > _LAST_PUBMED_START:
             return {"ERROR": _PAST_THE_CAP}
         end = min(end, _LAST_PUBMED_START + 1)
-    reading = _Reading(PubMed(query) if database == "pubmed" else GeneDatabase(query))
+    parsed = _ParsedQuery(open_index(query))
     for token in _TOKEN.finditer(query):
-        reading.read(token)
-    hits = reading.database.order(reading.hits(), request.text("sort").lower(), reading.terms)
+        parsed.read(token)
+    hits = parsed.index.order(parsed.hits(), request.text("sort").lower(), parsed.terms)
     page = [str(uid) for uid in hits[start:end]]
     return {
         "count": str(len(hits)),
@@ -121,6 +146,6 @@ def _search(request: Request, database: str) -> dict[str, object]:
         "retstart": str(start),
         "idlist": page,
         "translationset": [],
-        "querytranslation": " ".join(reading.translation).replace("( ", "(").replace(" )", ")"),
-        **reading.remarks(len(hits)),
+        "querytranslation": " ".join(parsed.translation).replace("( ", "(").replace(" )", ")"),
+        **parsed.complaints(len(hits)),
     }

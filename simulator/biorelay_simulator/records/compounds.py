@@ -1,11 +1,11 @@
-"""Compounds."""
+"""Compounds: those of compounds.toml, and generated ones."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .. import generated
-from . import read_toml
+from biorelay_simulator import generated
+from biorelay_simulator.records import read_toml
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ def _from_table(table: dict[str, Any]) -> Compound:
     return Compound(**table, hazards=hazards)
 
 
-WRITTEN = [_from_table(table) for table in read_toml("compounds.toml")["compound"]]
+WRITTEN = [_from_table(table) for table in read_toml(__file__)["compound"]]
 _BY_CID = {compound.cid: compound for compound in WRITTEN}
 
 
 def generate(n: int) -> Compound:
-    """The numbers differ from record to record, so that a test notices a mix-up. They are no chemistry."""
+    """Generated compound `n`. Its properties are invented, and vary so that a test notices a mix-up."""
     name, cid, mass = generated.compound_name(n), generated.cid(n), 100 + n % 90_000 / 100
     properties: dict[str, str | float] = {
         "MolecularFormula": f"C{n % 40 + 2}H{n % 61 + 5}NO",

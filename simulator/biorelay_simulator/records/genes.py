@@ -1,11 +1,11 @@
-"""Genes and the proteins that they encode."""
+"""Organisms, genes and the proteins that they encode: those of genes.csv, and generated ones."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .. import generated
-from . import read_csv
+from biorelay_simulator import generated
+from biorelay_simulator.records import read_csv
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _from_row(row: dict[str, str]) -> Gene:
     )
 
 
-LIVE = [_from_row(row) for row in read_csv("genes.csv")]
+LIVE = [_from_row(row) for row in read_csv(__file__)]
 RETIRED = [
     Gene(8138, "MECL1", "Proteosome subunit MECL1", aliases=["LMP10", "PSMB10"], alive=False, successor=5699),
     Gene(94589, "LOC94589", "similar to zona pellucida binding protein", alive=False),
