@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sysconfig
@@ -12,6 +13,10 @@ import anyio
 
 # This environment's commands come first, even if it is not activated. Debian puts nats-server in /usr/sbin.
 SEARCH_PATH = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path(), "/usr/sbin"])
+
+# A shell ignores SIGINT in a background job. Our processes would inherit that, and tests of Ctrl-C would hang.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def free_port():
