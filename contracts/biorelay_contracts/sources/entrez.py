@@ -13,10 +13,11 @@ from biorelay_contracts.requests import CursorRequest, Integer, PagedRequest, Qu
 
 
 def _pmid(text: str) -> str:
+    """The bare number of a PubMed id, which may be written with a prefix."""
     if parts := re.fullmatch(r"(?:(?:PMID|PubMed):? ?)?([0-9]{1,100})", text.strip(), re.IGNORECASE):
         return str(int(parts[1]))
     raise UnresolvedEntityError(
-        f"{excerpt(text)!r} is not a PMID like 9500320.",
+        f"{excerpt(text)!r} is not a PubMed id (PMID), which is a number such as 9500320.",
         "Call search_articles, which also finds a DOI or PMC id, and pass the pmid of a result.",
         invalid_input=text,
     )
@@ -33,11 +34,11 @@ class SearchGenes(PagedRequest):
 
 
 class GeneCandidate(Candidate):
-    symbol: str
+    symbol: str = Field(description="NCBI's symbol for the gene.")
     name: str | None = Field(None, description="The full name.")
     description: str | None = Field(None, description="Its first other designations; get_gene has all.")
-    organism: str | None = None
-    taxon_id: int | None = None
+    organism: str | None = Field(None, description="The organism's scientific name.")
+    taxon_id: int | None = Field(None, description="The organism's NCBI taxon id.")
 
 
 class GenePage(Page[GeneCandidate]):
@@ -51,17 +52,17 @@ class GetGene(Request):
 
 
 class Gene(Reply):
-    id: str
-    symbol: str
+    id: str = Field(description="Like NCBIGene:7157.")
+    symbol: str = Field(description="NCBI's symbol for the gene.")
     name: str | None = Field(None, description="The full name.")
     description: str | None = Field(None, description="Its other designations.")
-    summary: str | None = None
+    summary: str | None = Field(None, description="What the gene does, in a paragraph.")
     gene_type: str | None = Field(None, description="Such as protein-coding, ncRNA or pseudo.")
-    map_location: str | None = None
-    chromosome: str | None = None
-    aliases: list[str] = many()
-    organism: str | None = None
-    taxon_id: int | None = None
+    map_location: str | None = Field(None, description="The cytogenetic or genetic map position, such as 17p13.1.")
+    chromosome: str | None = Field(None, description="The chromosome's name, such as 17, X or MT.")
+    aliases: list[str] = many("Other and former symbols.")
+    organism: str | None = Field(None, description="The organism's scientific name.")
+    taxon_id: int | None = Field(None, description="The organism's NCBI taxon id.")
     cross_references: CrossReferences = links()
 
 
@@ -80,10 +81,10 @@ class MatchGenes(Request):
 
 
 class MatchedGene(Candidate):
-    symbol: str
+    symbol: str = Field(description="NCBI's symbol for the gene.")
     name: str | None = Field(None, description="The full name.")
-    organism: str | None = None
-    taxon_id: int | None = None
+    organism: str | None = Field(None, description="The organism's scientific name.")
+    taxon_id: int | None = Field(None, description="The organism's NCBI taxon id.")
     matched_on: MatchedOn = Field(description="What the input was; `date` is a symbol turned into a date.")
 
 
@@ -101,17 +102,17 @@ class GetArticles(Request):
 
 
 class Article(Model):
-    pmid: str
-    title: str | None = None
+    pmid: str = Field(description="The PubMed id.")
+    title: str | None = Field(None, description="The title, as plain text.")
     authors: list[str] = many("Last name and initials, or a group's name. The first three if slim.")
-    author_count: int | None = None
-    journal: str | None = None
+    author_count: int | None = Field(None, description="The number of authors, also if slim.")
+    journal: str | None = Field(None, description="The journal's full title.")
     book: str | None = Field(None, description="For a book or chapter, which has no journal.")
-    year: int | None = None
-    doi: str | None = None
-    pmc: str | None = None
+    year: int | None = Field(None, description="The year of publication.")
+    doi: str | None = Field(None, description="The DOI, without a URL prefix.")
+    pmc: str | None = Field(None, description="The PubMed Central id, if the full text is there.")
     abstract: str | None = Field(None, description="One line a section, each after its label.")
-    retracted: bool = False
+    retracted: bool = Field(False, description="Whether PubMed marks it as retracted.")
 
 
 class ArticlePage(Page[Article]):
@@ -121,7 +122,7 @@ class ArticlePage(Page[Article]):
 
 class SearchArticles(PagedRequest):
     query: Query = Field(description="In PubMed syntax.")
-    sort: Literal["relevance", "date"] = Field("relevance", description="date: newest first.")
+    sort: Literal["relevance", "date"] = Field("relevance", description="With date, the newest come first.")
 
 
 class ArticleSearchPage(Page[Article]):
@@ -132,7 +133,7 @@ SEARCH_GENES = Operation(
     source="entrez",
     name="search_genes",
     title="Search genes",
-    description="Find live NCBI genes, exact symbols first. Pass an id to get_gene.",
+    description="Find current NCBI genes, exact symbols first. Pass an id to get_gene.",
     request=SearchGenes,
     reply=GenePage,
     example=Example(
@@ -176,7 +177,7 @@ MATCH_GENES = Operation(
     source="entrez",
     name="match_genes",
     title="Match a list of genes",
-    description="Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned dates, to NCBI genes.",
+    description="Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned into dates, to NCBI genes.",
     request=MatchGenes,
     reply=GeneMatchPage,
     example=Example(

@@ -12,9 +12,9 @@ SymbolKind = Literal["symbol", "previous_symbol", "alias"]
 
 
 class HgncGene(Model):
-    id: str
-    symbol: str
-    name: str | None = None
+    id: str = Field(description="Like HGNC:11998.")
+    symbol: str = Field(description="The approved symbol.")
+    name: str | None = Field(None, description="The approved full name.")
     withdrawn: bool | None = Field(None, description="True if HGNC no longer holds that the gene exists.")
     cross_references: CrossReferences = links()
 
@@ -24,7 +24,7 @@ class ResolveGeneSymbol(PagedRequest):
 
 
 class SymbolCandidate(HgncGene, Candidate):
-    matched_on: SymbolKind
+    matched_on: SymbolKind = Field(description="Which of the gene's names the query is.")
 
 
 class SymbolPage(Page[SymbolCandidate]):

@@ -18,11 +18,11 @@ MatchedOn = Literal[
 
 
 class ProteinSummary(Model):
-    id: str
-    name: str | None = None
-    gene_symbol: str | None = None
-    organism: str | None = None
-    taxon_id: int | None = None
+    id: str = Field(description="Like UniProtKB:P04637.")
+    name: str | None = Field(None, description="The recommended name, or else the submitted one.")
+    gene_symbol: str | None = Field(None, description="The symbol of the entry's first gene.")
+    organism: str | None = Field(None, description="The organism's scientific name.")
+    taxon_id: int | None = Field(None, description="The organism's NCBI taxon id.")
     reviewed: bool = Field(description="True for Swiss-Prot, which is curated; false for TrEMBL.")
 
 
@@ -48,8 +48,8 @@ class GetProtein(Request):
 
 class Protein(ProteinSummary, Reply):
     length: int | None = Field(None, description="In amino acids.")
-    function: str | None = None
-    sequence: str | None = None
+    function: str | None = Field(None, description="What the protein does, one line for each of UniProt's comments.")
+    sequence: str | None = Field(None, description="The amino acids in one-letter code, with include_sequence.")
     cross_references: CrossReferences = links()
 
 
@@ -63,12 +63,12 @@ class MatchUniprot(Request):
 
 
 class MatchedProtein(ProteinSummary):
-    matched_on: MatchedOn
+    matched_on: MatchedOn = Field(description="What the input was; `successor` replaces a retired accession.")
     cross_references: CrossReferences = links()
 
 
 class UniprotMatch(Match[MatchedProtein]):
-    match_count: int | None = Field(None, description="Set only where `matches` was cut to fit the reply.")
+    match_count: int | None = Field(None, description="How many entries fit, if `matches` was cut to fit the reply.")
 
 
 class UniprotMatchPage(Page[UniprotMatch]):
