@@ -74,6 +74,28 @@ class Reason(StrEnum):
     MORE_PAGES = "more_pages"
     """The reply's cursor gives the rest."""
 
+    # An item of a list that was matched
+    ALIAS = "alias"
+    """The input is an alias or a former symbol."""
+    DATE = "date"
+    """The input is a date, as a spreadsheet makes of some symbols."""
+    ISOFORM = "isoform"
+    LETTER_CASE = "letter_case"
+    """The symbol fits only in another letter case, in an organism where case tells genes apart."""
+    UNREVIEWED = "unreviewed"
+    """Only entries that no curator has reviewed fit."""
+    REPLACED = "replaced"
+    """The id is no longer in use, and the matches are its successors."""
+    RETIRED = "retired"
+    """The id is no longer in use, and has no successor."""
+    OTHER_ORGANISM = "other_organism"
+    MISSING_VALUE = "missing_value"
+    """The input is a word such as NA."""
+    SEVERAL_VALUES = "several_values"
+    """The input seems to be a list."""
+    TOO_MANY = "too_many"
+    """More records fit than can be listed. As an error, this is AMBIGUOUS_QUERY."""
+
 
 class ErrorDetail(Model):
     """What went wrong, for people and for programs."""

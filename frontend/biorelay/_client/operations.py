@@ -105,7 +105,7 @@ class Operations(ABC):
         page_size: int = 50,
         fresh: bool = False,
     ) -> entrez.GenePage:
-        """Find live NCBI genes, exact symbols first. Pass an id to get_gene.
+        """Find current NCBI genes, exact symbols first. Pass an id to get_gene.
 
         Args:
             query: Symbol, alias or words.
@@ -147,7 +147,7 @@ class Operations(ABC):
     async def match_genes(
         self, symbols: Iterable[str], *, organism: str = "human", fresh: bool = False
     ) -> entrez.GeneMatchPage:
-        """Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned dates, to NCBI genes.
+        """Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned into dates, to NCBI genes.
 
         Args:
             symbols: One gene each.
@@ -181,7 +181,7 @@ class Operations(ABC):
 
         Args:
             query: In PubMed syntax.
-            sort: date: newest first.
+            sort: With date, the newest come first.
             cursor: From the last page.
             page_size: Items a page.
             fresh: Skip the cache.
@@ -705,7 +705,7 @@ class BlockingOperations(ABC):
         page_size: int = 50,
         fresh: bool = False,
     ) -> entrez.GenePage:
-        """Find live NCBI genes, exact symbols first. Pass an id to get_gene.
+        """Find current NCBI genes, exact symbols first. Pass an id to get_gene.
 
         Args:
             query: Symbol, alias or words.
@@ -745,7 +745,7 @@ class BlockingOperations(ABC):
     def match_genes(
         self, symbols: Iterable[str], *, organism: str = "human", fresh: bool = False
     ) -> entrez.GeneMatchPage:
-        """Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned dates, to NCBI genes.
+        """Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned into dates, to NCBI genes.
 
         Args:
             symbols: One gene each.
@@ -777,7 +777,7 @@ class BlockingOperations(ABC):
 
         Args:
             query: In PubMed syntax.
-            sort: date: newest first.
+            sort: With date, the newest come first.
             cursor: From the last page.
             page_size: Items a page.
             fresh: Skip the cache.

@@ -22,6 +22,7 @@ from biorelay_workers.kit.lookup import (
     each_record,
     parse_png,
 )
+from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page
 from biorelay_workers.kit.source import Handler, Quota, Service, Upstream
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "HttpResponse",
     "InputRejected",
     "Lookup",
+    "MatchResult",
     "Parameters",
     "ParseResult",
     "Quota",
@@ -43,6 +45,8 @@ __all__ = [
     "SourceBusy",
     "SourceFailure",
     "Upstream",
+    "clean_identifier",
     "each_record",
+    "match_page",
     "parse_png",
 ]

@@ -80,8 +80,8 @@ class SourceFailure(Exception):
 class SourceBusy(SourceFailure):
     """A refusal because of load. It pauses the source for all workers, is retried, and then is RATE_LIMITED."""
 
-    def __init__(self, text: str) -> None:
-        super().__init__(text, Reason.BUSY)
+    def __init__(self, text: str, reason: Reason = Reason.BUSY) -> None:
+        super().__init__(text, reason)
 
 
 class InputRejected(Exception):
