@@ -1,16 +1,17 @@
 import csv
 import gzip
 import io
+import subprocess
 import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biorelay._tables import TableError, limits
+from biorelay._tables import TableError, errors
+from biorelay._tables.delimited import RowReader
 from biorelay._tables.table import open_table
-from biorelay._tables.text.records import RecordReader
-from tests.support.tables import read, save_text
+from tests.support.tables import read, save_text, save_workbook
 
 CLEAN = "probe,gene,Größe\n007,TP53,1.5\n008,KRAS,2.5\n"
 SAVED_AS = {
@@ -120,13 +121,49 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
         assert table.row_count == 2
 
 
-@pytest.mark.parametrize("early", ["x", "β"])
-def test_a_windows_byte_late_in_a_big_file(tmp_path, early):
-    content = f"gene\n{early}\n".encode() + b"TP53\n" * 20_000 + "Größe\n".encode("cp1252")
+def test_a_windows_byte_late_in_a_big_file(tmp_path):
+    content = "gene\n" + "TP53\n" * 20_000 + "Größe\n"
+    assert read(save_text(tmp_path, content.encode("cp1252")))[-1] == "Größe"
+
+
+@pytest.mark.parametrize(
+    ("saved", "assumed"),
+    [("cp1252", "windows-1252"), ("utf-16", "utf-16le"), ("utf-16-be", "utf-16-be"), ("utf-32", "utf-32le")],
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_an_assumed_encoding_is_reported(tmp_path, saved, assumed, pack):
+    with open_table(save_text(tmp_path, pack("gene\n5 µg “Größe”\n".encode(saved))), "gene") as table:
+        assert list(table.values()) == [(2, "5 µg “Größe”")]
+        assert table.encoding == assumed
+        assert f"read as {assumed}. " in table.notes[0]
+
+
+@pytest.mark.parametrize(("saved", "named"), [("utf-8", None), ("utf-8-sig", None), ("cp1251", "cp1251")])
+def test_utf_8_and_a_named_encoding_need_no_note(tmp_path, saved, named):
+    with open_table(save_text(tmp_path, "gene\nфактор\n".encode(saved)), "gene", encoding=named) as table:
+        assert list(table.values()) == [(2, "фактор")]
+        assert (table.encoding, table.notes) == (named or "utf-8", [])
+
+
+@pytest.mark.parametrize("content", ["gene\nфактор\n".encode("cp1251"), "gene\nβ\n".encode() + "ö\n".encode("cp1252")])
+def test_cyrillic_and_mixed_encodings_get_the_advice_to_save_as_utf_8(tmp_path, content):
     with open_table(save_text(tmp_path, content), "gene") as table:
-        texts = [value.text for value in table.values()]
-        assert (texts[0], texts[-1]) == (early, "Größe")
-        assert "--encoding" in table.notes[0]
+        assert "read as windows-1252. If letters look wrong, save it as UTF-8" in table.notes[0]
+
+
+@pytest.mark.parametrize(("source", "unwanted"), [("in.csv", "openpyxl"), ("in.xlsx", "bs4")])
+def test_a_format_imports_only_its_own_library(tmp_path, source, unwanted):
+    save_text(tmp_path, "gene\nTP53\n")
+    save_workbook(tmp_path, [["gene"], ["TP53"]])
+    program = f"""
+import sys
+from biorelay._tables.table import open_table
+from biorelay._tables.writing import write_table
+with open_table({source!r}) as table:
+    write_table(table, "out.csv", ["biorelay_id"], lambda text: [text])
+assert {unwanted!r} not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
 def test_standard_input_can_be_read_twice_and_side_by_side(monkeypatch):
@@ -145,7 +182,8 @@ def test_standard_input_can_be_read_twice_and_side_by_side(monkeypatch):
         ("TP53\n", {}, "--no-header", {"no_header": True}),
         ("TP53,1.5\n", {"column": "1"}, "--header-row 1 or --no-header", {"no_header": True}),
         ("a:gene\nx:TP53\n", {}, "--delimiter", {"delimiter": ":"}),
-        ("gene,x\nTP53,фактор\n".encode("cp1251"), {}, "--encoding", {"encoding": "cp1251"}),
+        ("gene,x\nTP53,因子、\n".encode("shift-jis"), {}, "--encoding", {"encoding": "shift-jis"}),
+        ("β,gene\nx,TP53\n".encode("utf-16-le"), {}, "--encoding", {"encoding": "utf-16-le"}),
         ("x\n" * 1000 + "gene\nTP53\n", {}, "--header-row", {"header_row": 1001}),
     ],
 )
@@ -160,6 +198,7 @@ def test_doubt_names_the_option_that_settles_it(tmp_path, content, asked, messag
     ("content", "options", "message"),
     [
         ("", {}, "empty"),
+        ("\ufeff", {}, "empty"),
         ('gene,x\nTP53,"a\nKRAS,b\n', {}, "Row 2 opens a quote"),
         ('gene,x\nTP53,"a\nKRAS,"b"\n', {}, "Row 2 opens a quote"),
         ('gene,x\nTP53,"\nKRAS,b\nEGFR,"\n', {}, "Row 2 opens a quote"),
@@ -196,10 +235,10 @@ def test_a_missing_file_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "pack", "subject"),
     [
-        (limits.FILE, bytes, "The file"),
-        (limits.FILE, gzip.compress, "The unpacked file"),
-        (limits.CELL, bytes, "A cell in row 2"),
-        (limits.LINE, bytes, "Line 2"),
+        (errors.FILE_LIMIT, bytes, "The file"),
+        (errors.FILE_LIMIT, gzip.compress, "The unpacked file"),
+        (errors.CELL_LIMIT, bytes, "A cell in row 2"),
+        (errors.LINE_LIMIT, bytes, "Line 2"),
     ],
 )
 def test_input_over_a_limit_is_refused(tmp_path, monkeypatch, limit, pack, subject):
@@ -214,4 +253,4 @@ def test_what_the_csv_module_writes_is_read_back(cells, delimiter):
     text = io.StringIO(newline="")
     csv.writer(text, delimiter=delimiter).writerow(cells)
     text.seek(0)
-    assert [row.cells for row in RecordReader(text, delimiter)] == [cells]
+    assert [row.cells for row in RowReader(text, delimiter)] == [cells]

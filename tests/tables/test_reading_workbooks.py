@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 import xlsxwriter
 
-from biorelay._tables import TableError, limits
+from biorelay._tables import TableError, errors
 from biorelay._tables.table import open_table
 from tests.support.tables import read, rewrite, save_workbook
 
@@ -68,7 +68,7 @@ def test_the_one_sheet_with_the_column_is_chosen_and_named(tmp_path):
     path = save_workbook(tmp_path, ROWS, lambda sheet: sheet.parent.create_sheet("Notes", 0).append(["hi"]))
     with open_table(path, "gene") as table:
         assert table.row_count == 2
-        assert "'Sheet' (--sheet" in table.notes[0]
+        assert "'Sheet'. Give --sheet" in table.notes[0]
 
 
 def test_several_fitting_sheets_need_the_option(tmp_path):
@@ -109,6 +109,6 @@ def test_another_kind_of_archive_is_refused_with_advice(tmp_path):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits.UNPACKED_WORKBOOK, "most", 10_000)
+    monkeypatch.setattr(errors.UNPACKED_WORKBOOK_LIMIT, "most", 10_000)
     with pytest.raises(TableError, match="unpacked workbook is over the limit"):
         read(save_workbook(tmp_path, ROWS))

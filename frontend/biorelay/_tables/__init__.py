@@ -1,4 +1,4 @@
-"""Read a table as it was really saved, and write it back with columns added. Knows nothing of sources.
+"""Reading a table as it was saved, and writing it back with columns added.
 
     from biorelay._tables.table import open_table
     from biorelay._tables.writing import check_destination, write_table
@@ -8,16 +8,22 @@
         found = look_up({value.text for value in table.values()})
         write_table(table, "out.xlsx", ["biorelay_status", "biorelay_id"], found.__getitem__)
 
-`open_table` reads the whole input once, so a fault in it shows before a long job starts. What it had to
-assume is in `Table.notes`, for the command to show. Every failure is a `TableError`, whose message names the
-cause and the command-line option that settles it. Rows are streamed, and all calls block.
+Every failure is a `TableError`. Rows are streamed, and all calls block.
 
-`clean_text` gives values from elsewhere the cleaning that cells get, and `spreadsheet_safe` guards text for
-CSV or TSV that is written elsewhere. Only such light parts are imported here, as `table` and `writing` load openpyxl.
+    table.py        `open_table`, which runs the next four in order
+    files.py        a private copy of the input, its decoding, and the safe replacing of an output file
+    delimited.py    rows from CSV, TSV and bare lists
+    xlsx_reader.py  rows from a workbook
+    layout.py       where the header, the data and the added columns lie
+    writing.py      `write_table`, and text output
+    xlsx_writer.py  workbook output
+    cells.py        rows and the text of cells
+    errors.py       `TableError` and the size limits
+
+The two xlsx modules load openpyxl, which is slow to import, so they are imported only for a workbook.
 """
 
-from .cells import CellValue, clean_text, delimited_line, spreadsheet_safe
+from .cells import ADDED_PREFIX, CellValue, clean_text, delimited_line, spreadsheet_safe
 from .errors import TableError
-from .header import ADDED_PREFIX
 
 __all__ = ["ADDED_PREFIX", "CellValue", "TableError", "clean_text", "delimited_line", "spreadsheet_safe"]

@@ -1,12 +1,69 @@
-"""The text of one cell: cleaned on the way in, guarded on the way out."""
+"""Rows and the text of their cells: cleaned on the way in, guarded against spreadsheets on the way out."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from biorelay_contracts.biology import MONTH_NAMES
 
 CellValue = str | int | float | None
+
+ADDED_PREFIX = "biorelay_"
+"""The start of the name of every column that biorelay adds."""
+
+# Rows
+
+# Neither "#N/A" nor "#12" starts a comment. A list pasted from a chat starts with a Markdown fence.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]$|\d)|```")
+
+
+@dataclass(slots=True)
+class Row:
+    """A row of a table, whatever format it came from."""
+
+    number: int
+    """The row's number as a spreadsheet shows it, from 1."""
+    cells: list[str]
+    line: str | None = None
+    """The row as a text file spelt it, without its line end."""
+    formulas: Collection[int] = ()
+    """The columns that hold a formula."""
+    uncalculated: Collection[int] = ()
+    """The columns whose formula was saved without a value."""
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    @property
+    def filled(self) -> int:
+        """The number of cells that are not blank."""
+        return sum(1 for cell in self.cells if tidy(cell))
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.formulas and not any(map(tidy, self.cells))
+
+    @property
+    def is_closing_fence(self) -> bool:
+        """Whether this is the last line of a Markdown code block, which a list pasted from a chat ends with."""
+        return self.cell(0).strip() == "```" and self.filled == 1
+
+    @property
+    def is_comment(self) -> bool:
+        return bool(_COMMENT.match(self.cell(0)))
+
+
+def without_gaps(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows, with a blank one for each that a workbook does not store."""
+    expected = 1
+    for row in rows:
+        yield from (Row(number, []) for number in range(expected, row.number))
+        yield row
+        expected = row.number + 1
+
+
+# Text that is read
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff"))
 _HYPHENS = dict.fromkeys(map(ord, "\u2010\u2011"), "-")
@@ -15,11 +72,44 @@ _FORCED_TEXT = re.compile(r"""="([^"]*)"|'([^']+)""")
 # "2.000" may mean two thousand, so it is left alone.
 _WHOLE_NUMBER = re.compile(r"(?![0-9]{1,3}[.,]000$)([0-9]+)[.,]0+")
 
+_NAME_SEPARATORS = re.compile(r"[\s_.-]+")
+
 _LOCANT = r"(?:\d{1,2}[a-zA-Z]?|[NOSRZEopmαβγ]|alpha|beta)['′]*"
 COMMAS_IN_A_NAME = re.compile(
     rf"(?<![\w.])(?:{_LOCANT},){{1,12}}{_LOCANT}[)\]]?-(?=[^\W\d]|[(\[]|\d+[-,H])|InChI=[\w/,;()+*?.=-]+"
 )
-"""`2,4-D`, `N,N-dimethyl`, `(2R,3S)-` and InChIs."""
+"""Matches the part of a chemical name whose commas separate nothing: `2,4-`, `N,N-`, `(2R,3S)-` or an InChI."""
+
+
+def tidy(text: str) -> str:
+    """The text without invisible characters, and with white space of any kind reduced to single inner spaces."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_REPAIRS))
+    return " ".join(text.split())
+
+
+def clean_text(text: str) -> str:
+    """A cell as an identifier: tidied, with `2244` for `2244.0`, and `SEPT9` for `'SEPT9` or `="SEPT9"`."""
+    text = tidy(text)
+    if forced := _FORCED_TEXT.fullmatch(text):
+        text = (forced[1] or forced[2] or "").strip()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def find_name(name: str, cells: Sequence[str]) -> list[int]:
+    """The indexes of the cells that hold a name: as it is spelt, or else in any letter case and spacing."""
+    wanted = name_key(name)
+    loose = [index for index, cell in enumerate(cells) if name_key(cell) == wanted]
+    return [index for index in loose if tidy(cells[index]) == tidy(name)] or loose
+
+
+def name_key(name: str) -> str:
+    """A name without the letter case, spacing and punctuation that a person would overlook."""
+    return _NAME_SEPARATORS.sub("", tidy(name).casefold()).strip("#:*") or name
+
+
+# Text that is written
 
 _MONTH = f"(?:{'|'.join(MONTH_NAMES)})"  # Spreadsheets in other languages convert AGO2 and MEI1.
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
@@ -44,24 +134,8 @@ _FORMULA_STARTS = "=+-@＝＋－＠"
 _NEEDS_QUOTES = re.compile(rf'["\r\n]|[,;\t] *[{re.escape(_FORMULA_STARTS)}]')
 
 
-def tidy(text: str) -> str:
-    """Drop invisible characters, and reduce white space of any kind to single inner spaces."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_REPAIRS))
-    return " ".join(text.split())
-
-
-def clean_text(text: str) -> str:
-    """What a cell means as an identifier: tidy, `2244` for `2244.0`, `SEPT9` for `'SEPT9` or `="SEPT9"`."""
-    text = tidy(text)
-    if forced := _FORCED_TEXT.fullmatch(text):
-        text = (forced[1] or forced[2] or "").strip()
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
-
-
 def spreadsheet_safe(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would turn into a formula, date or other value."""
+    """The text, after an apostrophe if a spreadsheet would turn it into a formula, date or other value."""
     bare = text.strip()
     is_formula = bare.startswith(tuple(_FORMULA_STARTS)) and bare != "-" and not _NEGATIVE_NUMBER.fullmatch(bare)
     return f"'{text}" if is_formula or _CONVERTED.fullmatch(bare) else text

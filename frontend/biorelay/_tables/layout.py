@@ -1,37 +1,289 @@
-"""Where a table's data lies, and where added columns go."""
+"""Where things lie in a table: its header, the chosen column, the data rows, and the columns to add."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
+from statistics import median_high
 
-from .cells import COMMAS_IN_A_NAME, CellValue, clean_text, tidy
-from .errors import TableError, quoted
-from .header import Header, is_added
-from .rows import Row
+from .cells import ADDED_PREFIX, COMMAS_IN_A_NAME, CellValue, Row, clean_text, find_name, name_key, tidy
+from .errors import TableError, listing, quoted
 
-_INVERTED_NAME = re.compile(r"(?<![^,])[^,]*[a-z], [a-z]{2}")
-"""`acetic acid, sodium salt`."""
+_HEAD_ROWS = 1000
+_HEAD_CELLS = 200_000
+_TITLE_ROWS_OF_A_LIST = 5
+_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
+_HEADER_WORD = (
+    r"(?:gene|symbol|protein|compound|chemical|substance|molecule|drug|metabolite|target|name|id|identifier"
+    r"|accession|entry|number|no|nr|rn|list|input|query|value|official|approved|hgnc|ncbi|entrez|ensembl"
+    r"|uniprot|uniprotkb|string|pubchem|cid|cas|iupac|canonical|isomeric|smiles|inchi|inchikey)s?"
+)
+# Alone, NO and Rn are chemicals. The last two are R's default names.
+_HEADER = re.compile(rf"(?!(?:nos?|nr|rn)$)(?:{_HEADER_WORD}){{1,4}}|x|v1")
+_INVERTED_NAME = re.compile(r"(?<![^,])[^,]*[a-z], [a-z]{2}")  # As in "acetic acid, sodium salt".
+
+
+@dataclass(frozen=True)
+class HeaderOptions:
+    """What the user said about the header and the chosen column."""
+
+    column: str | None
+    header_row: int | None
+    no_header: bool
+
+    @property
+    def position(self) -> int | None:
+        """The column's index, if it is given by number."""
+        return int(self.column) - 1 if self.column and re.fullmatch("[0-9]{1,9}", self.column) else None
+
+    @property
+    def name(self) -> str | None:
+        """The column's name, if it is given by name."""
+        return self.column if self.position is None else None
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names of a table's columns, and which of them was chosen."""
+
+    row: int | None
+    """The header's row number, or None if the table has no header."""
+    first_data_row: int
+    names: list[str]
+    """One name for each column of the data rows."""
+    column: int
+    """The index of the chosen column."""
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The extent of a table's data, measured over all its rows."""
+
     header: Header
     data_rows: range
-    """Row numbers. Blank rows count between data, not after it."""
+    """The numbers of the data rows. Blank rows count between data, but not after it."""
     width: int
-    """Of the header or the widest data row."""
+    """The number of cells of the header or of the widest data row."""
     widest_title: int
+    """The most cells of any row above the data."""
     longest_cell: int
     merged_texts: Mapping[int, str] = field(default_factory=dict)
-    """By row, what the chosen column shows where a merged cell covers it."""
+    """The chosen column's text in each row that a merged cell covers."""
 
     def text_of(self, row: Row) -> str:
+        """The cleaned text of a row's cell in the chosen column."""
         return clean_text(self.merged_texts.get(row.number, row.cell(self.header.column)))
 
 
-def survey(rows: Iterable[Row], header: Header) -> Layout:
-    """Read every row once, to measure the table and to meet its faults early."""
+# Finding the header
+
+
+def read_head(rows: Iterable[Row], options: HeaderOptions) -> list[Row]:
+    """The first rows that are not blank, starting at the header if the user named its row."""
+    head, size = [], 0
+    for row in rows:
+        if row.number >= (options.header_row or 1) and not row.is_blank:
+            head.append(row)
+            size += len(row.cells)
+        if len(head) == _HEAD_ROWS or size > _HEAD_CELLS:
+            break
+    return head
+
+
+def find_header(head: list[Row], options: HeaderOptions) -> Header:
+    """Find the header, and the chosen column in it, among the rows of `read_head`."""
+    if options.header_row and (not head or head[0].number != options.header_row):
+        raise TableError(f"Row {options.header_row} is empty, so it is no header. Give another --header-row.")
+    if not head:
+        raise TableError("The table is empty. Check that this is the right file and sheet.")
+    row = _header_row(head, options)
+    if row is None:
+        return _without_header(head, options)
+    body = [other for other in head if other.number > row.number]
+    names = ["", *row.cells] if _has_row_names(row, body, options) else row.cells
+    return Header(row.number, row.number + 1, names, _choose_column(names, body, options))
+
+
+def _header_row(head: list[Row], options: HeaderOptions) -> Row | None:
+    """The row that names the columns, or None if the data starts without one."""
+    annotated = next((row for row in head if f"{ADDED_PREFIX}status" in row.cells), None)
+    if options.no_header:
+        return annotated  # An earlier run gave the table a header.
+    if options.header_row:
+        return head[0]
+    candidates = [row for row in head if options.name and find_name(options.name, row.cells)]
+    if candidates:
+        return _header_among(candidates, head)
+    rows = [row for row in head if not row.is_comment] or head
+    if annotated or _usual_fill(rows) > 1:
+        return annotated or _commented_header(head, rows) or _header_of_table(rows, options)
+    return _header_of_list(rows) or (rows[0] if options.name else None)
+
+
+def _header_among(candidates: list[Row], head: list[Row]) -> Row:
+    """The header among the rows that hold the column's name, which a title, comment or data row may hold too."""
+    usual_fill, by_number = _usual_fill(head), {row.number: row for row in head}
+
+    def doubts(row: Row) -> tuple[bool, ...]:
+        is_set_apart = row.number + 1 not in by_number
+        return _is_title(row, usual_fill), row.is_comment, is_set_apart
+
+    row = min(candidates, key=doubts)
+    above = by_number.get(row.number - 1)
+    is_inside_table = above and not above.is_comment and above.filled >= max(row.filled, 2)
+    if is_inside_table and (len(candidates) > 1 or row is head[-1] or _holds_number(row)):
+        names = _header_of_table(head, HeaderOptions(None, None, False)).cells
+        raise TableError(
+            f"The name given with --column is in row {row.number}, which looks like data. The columns seem "
+            f"to be {listing(names)}. Choose one of them, or give --header-row {row.number}."
+        )
+    return row
+
+
+def _commented_header(head: list[Row], rows: list[Row]) -> Row | None:
+    """A header that looks like a comment, such as `#node1`: it is as wide as the table, and right above it."""
+    above = next((row for row in head if row.number == rows[0].number - 1), None)
+    fits = above and above.filled >= _usual_fill(rows) and len(above.cells) == len(rows[0].cells)
+    return above if above and fits and not above.cell(0).startswith("# ") else None
+
+
+def _header_of_table(rows: list[Row], options: HeaderOptions) -> Row:
+    """The first row that is no title."""
+    usual_fill = _usual_fill(rows)
+    row = next(row for row in rows if not _is_title(row, usual_fill))
+    if options.position is not None and _holds_number(row) and row.cells.count(str(options.column)) != 1:
+        raise TableError(
+            f"Row {row.number} holds numbers, so it may be a header or data. "
+            f"Give --header-row {row.number} or --no-header."
+        )
+    return row
+
+
+def _header_of_list(rows: list[Row]) -> Row | None:
+    """The header of a one-column list, if it has one.
+
+    In doubt a line is a value: a header that is looked up shows in the result, but a skipped value does not.
+    """
+    header = None
+    for row, below in zip(rows[:_TITLE_ROWS_OF_A_LIST], [*rows[1:], rows[-1]], strict=False):
+        text = tidy(" ".join(row.cells))
+        if _sounds_like_header(text) or row.filled > 1:
+            header = row
+            if below.number == row.number + 1:
+                break
+        elif " " not in text and below.number == row.number + 1:
+            break  # This is no title, so the values have begun.
+    return header
+
+
+def _sounds_like_header(text: str) -> bool:
+    """Whether the text is a usual column name: `Gene symbol` or `CAS No.`, but not `protein kinase C`."""
+    return bool(_HEADER.fullmatch(name_key(text)))
+
+
+def _without_header(head: list[Row], options: HeaderOptions) -> Header:
+    """A made-up header, `column_1` and so on, for data that has none."""
+    body = [row for row in head if not row.is_comment] or head
+    used = {index for row in body for index, cell in enumerate(row.cells) if tidy(cell)} or {0}
+    if options.name and len(used) > 1:
+        raise TableError("With --no-header the columns have no names. Give a number, such as --column 1.")
+    names = [f"column_{number}" for number in range(1, max(len(row.cells) for row in body) + 1)]
+    column = min(used) if len(used) == 1 and options.position is None else _choose_column(names, body, options)
+    return Header(None, body[0].number, names, column)
+
+
+def _usual_fill(rows: list[Row]) -> int:
+    """The median number of filled cells in a row."""
+    return median_high(row.filled for row in rows)
+
+
+def _is_title(row: Row, usual_fill: int) -> bool:
+    # pandas and R leave the cell above their row names blank.
+    """Whether a row fills too few cells to be part of the table."""
+    has_blank_corner = row.line is not None and not row.cell(0) and bool(row.cell(1))
+    return row.filled + has_blank_corner < min(usual_fill, max(2, usual_fill * 2 // 3))
+
+
+def _holds_number(row: Row) -> bool:
+    return any(_NUMBER.fullmatch(tidy(cell)) for cell in row.cells)
+
+
+def _has_row_names(header: Row, body: list[Row], options: HeaderOptions) -> bool:
+    """Whether each row starts with a name that has no header cell above it, as R writes them."""
+    is_one_short = {len(row.cells) for row in body} == {len(header.cells) + 1}
+    if header.line is None or not is_one_short or not any(row.cells[-1].strip() for row in body):
+        return False
+    row_names = {row.cells[0] for row in body}
+    if len(row_names) < len(body) or all(COMMAS_IN_A_NAME.search(_unquoted(row)) for row in body):
+        return False
+    if header.line.startswith('"') or all(map(str.isdecimal, row_names)):
+        return True
+    named = find_name(options.name, header.cells) if options.name else []
+    if len(body) == 1 or not named:
+        return len(body) > 1
+    if _is_numeric(body, named[0]) and not _is_numeric(body, named[0] + 1):
+        return True
+    raise TableError(
+        f"The header is one cell shorter than the rows, so {quoted(header.cells[named[0]])} may name either "
+        f"of two columns. Give --column {named[0] + 1} for {quoted(body[0].cells[named[0]])} "
+        f"or --column {named[0] + 2} for {quoted(body[0].cells[named[0] + 1])}."
+    )
+
+
+def _unquoted(row: Row) -> str:
+    return re.sub('"[^"]*"', "", row.line or "")
+
+
+def _is_numeric(body: list[Row], column: int) -> bool:
+    return all(_NUMBER.fullmatch(row.cells[column]) for row in body)
+
+
+# Choosing the column
+
+
+def _choose_column(names: Sequence[str], body: list[Row], options: HeaderOptions) -> int:
+    """The index of the column that the user chose, or of the only one there is."""
+    if options.column is None:
+        matches = [index for index, name in enumerate(names) if tidy(name) and not _is_added(name)]
+    else:
+        matches = find_name(options.column, names)
+        width = max([len(names), *(len(row.cells) for row in body)])
+        if not matches and options.position is not None and 0 <= options.position < width:
+            matches = [options.position]
+    if len(matches) != 1:
+        raise TableError(_column_problem(names, matches, options) + _row_names_hint(names, body))
+    return matches[0]
+
+
+def _column_problem(names: Sequence[str], matches: list[int], options: HeaderOptions) -> str:
+    """The message for a --column that is missing, or fits several columns or none."""
+    existing = listing([tidy(name) for name in names if tidy(name)])
+    if options.column is None:
+        return (
+            f"The table has several columns: {existing}. Choose one with --column, by name or number. "
+            "If each whole line is one value, give --delimiter none."
+        )
+    if matches:
+        numbers = " or ".join(f"--column {index + 1}" for index in matches)
+        return f"Several columns are named {quoted(options.column)}. Give {numbers}."
+    return (
+        f"There is no column {quoted(options.column)}. The columns are {existing}. Choose one with --column, "
+        "by name or number. If these are not the columns, give --header-row, --no-header or --delimiter."
+    )
+
+
+def _row_names_hint(names: Sequence[str], body: list[Row]) -> str:
+    """A sentence that points to an unnamed first column, where R and pandas keep the genes; otherwise nothing."""
+    if not names or tidy(names[0]) or not body or not tidy(body[0].cell(0)):
+        return ""
+    return f" The first column, with {quoted(body[0].cell(0))}, has no name: it is --column 1."
+
+
+# Measuring and checking the data
+
+
+def measure(rows: Iterable[Row], header: Header) -> Layout:
+    """Measure the table. This reads every row, so that a fault shows before a long job starts."""
     earlier = _added_earlier(header)
     if header.column in earlier:
         raise TableError(
@@ -50,11 +302,8 @@ def survey(rows: Iterable[Row], header: Header) -> Layout:
     return Layout(header, range(header.first_data_row, last_row + 1), width, widest_title, longest_cell)
 
 
-def _added_earlier(header: Header) -> dict[int, str]:
-    return {index: tidy(name).lower() for index, name in enumerate(header.names) if is_added(name)}
-
-
 def _check_formulas(row: Row, column: int, earlier: dict[int, str]) -> None:
+    """Refuse a chosen cell whose formula has no value, and a formula that the result would overwrite."""
     if column in row.uncalculated:
         raise TableError(
             f"The formula in row {row.number} of the chosen column was saved without its value. Open the "
@@ -69,7 +318,7 @@ def _check_formulas(row: Row, column: int, earlier: dict[int, str]) -> None:
 
 
 def _check_split_name(row: Row, header: Header) -> None:
-    """An unquoted name would be looked up by its first part, or push another cell into the chosen column."""
+    """Refuse an unquoted name that its commas split, since the wrong text would be looked up."""
     if row.line is None or len(row.cells) <= len(header.names):
         return
     line = ",".join(row.cells)
@@ -87,27 +336,43 @@ def _check_split_name(row: Row, header: Header) -> None:
             )
 
 
-class Additions:
-    """The added cells of each row, by column.
+# Placing the added columns
+
+
+class AddedColumns:
+    """The columns that a result adds: their places, and their cells for each row.
 
     A column from an earlier run keeps its place, so that formulas which refer to it stay right.
     The others follow the user's last column.
     """
 
     def __init__(self, layout: Layout, names: Sequence[str], cells_for: Callable[[str], Sequence[CellValue]]) -> None:
-        if len(set(names)) < len(names) or not all(map(is_added, names)):
+        if len(set(names)) < len(names) or not all(map(_is_added, names)):
             raise ValueError(f"Added columns need distinct names with the prefix: {names}")
         self.layout = layout
         self._cells_for = cells_for
         earlier = _added_earlier(layout.header)
         kept = {name: index for index, name in reversed(earlier.items()) if name in map(str.lower, names)}
-        self.own_width = 1 + max(index for index in range(layout.width) if index not in earlier)
-        free = (index for index in count(self.own_width) if index not in kept.values())
+        self.user_width = 1 + max(index for index in range(layout.width) if index not in earlier)
+        free = (index for index in count(self.user_width) if index not in kept.values())
         self.names = {kept[name.lower()] if name.lower() in kept else next(free): name for name in names}
+        """The name of each added column, by its index."""
         self.new = self.names.keys() - kept.values()
-        self.stale = earlier.keys() - self.names.keys()
+        """The columns that no earlier run added."""
+        self.obsolete = earlier.keys() - self.names.keys()
+        """The columns of an earlier run that are no longer asked for."""
         self.refreshes = bool(earlier)
         self.width = max([layout.width, *(index + 1 for index in self.names)])
 
     def cells(self, row: Row) -> dict[int, CellValue]:
+        """The added cells of a data row, by column."""
         return dict(zip(self.names, self._cells_for(self.layout.text_of(row)), strict=True))
+
+
+def _is_added(name: str) -> bool:
+    return tidy(name).lower().startswith(ADDED_PREFIX)
+
+
+def _added_earlier(header: Header) -> dict[int, str]:
+    """The names of the columns that an earlier run added, by index."""
+    return {index: tidy(name).lower() for index, name in enumerate(header.names) if _is_added(name)}

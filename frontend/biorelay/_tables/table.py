@@ -1,23 +1,22 @@
-"""Opening a table."""
+"""Opening a table: from a file to its rows, their layout, and notes on what was assumed."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from .cells import Row, find_name, without_gaps
+from .delimited import TextFile
 from .errors import TableError, listing, quoted
-from .header import Choice, find_header, read_head
-from .layout import Layout, survey
-from .names import columns_named
-from .rows import without_gaps
-from .snapshot import Snapshot, take_snapshot
-from .text.file import TextFile
-from .xlsx.sheet import Sheet
-from .xlsx.workbook import Workbook
+from .files import Lines, Snapshot, take_snapshot
+from .layout import Header, HeaderOptions, Layout, find_header, measure, read_head
+
+if TYPE_CHECKING:
+    from .xlsx_reader import Sheet
 
 _ZIP = b"PK\x03\x04"
-_OTHER_FORMATS = {
+_UNREADABLE_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls), or a workbook with a password",
     b"%PDF-": "a PDF",
     b"{\\rtf": "rich text",
@@ -29,31 +28,45 @@ _OTHER_FORMATS = {
 
 
 class Value(NamedTuple):
+    """A cell of the chosen column."""
+
     row: int
-    """As a spreadsheet shows it, from 1."""
+    """The row's number as a spreadsheet shows it, from 1."""
     text: str
-    """The chosen cell, cleaned. Empty for a blank cell."""
+    """The cleaned text, which is empty for a blank cell."""
 
 
 @dataclass(frozen=True)
 class Table:
-    source: TextFile | Sheet
+    """An open table with one chosen column."""
+
+    source: "TextFile | Sheet"
     layout: Layout
     origin: os.stat_result | None
+    """Which file was read, and its state at the time."""
     notes: list[str]
-    """What was assumed, each with the way to override it."""
+    """Messages for the user about what was assumed, each with the option that overrides it."""
+
+    @property
+    def encoding(self) -> str | None:
+        """The encoding that a text file was read in, or None for a workbook."""
+        return self.source.lines.encoding if isinstance(self.source, TextFile) else None
 
     @property
     def row_count(self) -> int:
         return len(self.layout.data_rows)
 
-    def values(self) -> Iterator[Value]:
-        """The chosen cell of each data row, in order. Each call starts again."""
+    def rows(self) -> Iterator[Row]:
+        """The data rows, in order. Each call starts again."""
         for row in without_gaps(self.source.rows()):
             if row.number >= self.layout.data_rows.stop:
                 return
             if row.number in self.layout.data_rows:
-                yield Value(row.number, self.layout.text_of(row))
+                yield row
+
+    def values(self) -> Iterator[Value]:
+        """The chosen cell of each data row, in order. Each call starts again."""
+        return (Value(row.number, self.layout.text_of(row)) for row in self.rows())
 
 
 @contextmanager
@@ -67,44 +80,70 @@ def open_table(
     header_row: int | None = None,
     no_header: bool = False,
 ) -> Iterator[Table]:
-    """Open a file, or standard input for "-". `column` and `sheet` take a name or a number from 1."""
-    if header_row is not None and (no_header or header_row < 1):
-        raise TableError("--header-row takes a row number from 1, and does not go with --no-header.")
-    choice = Choice(column or None, header_row, no_header)
+    """Open a file, or standard input for "-". `column` and `sheet` take a name or a number from 1.
+
+    The whole input is read and checked here. The caller should show `Table.notes` to the user.
+    """
+    if header_row is not None and header_row < 1:
+        raise TableError("Rows are counted from 1. Give --header-row a number of 1 or more.")
+    if header_row and no_header:
+        raise TableError("--header-row and --no-header contradict each other. Give only one of them.")
+    options = HeaderOptions(column or None, header_row, no_header)
     with take_snapshot(os.fspath(path)) as snapshot:
-        source: TextFile | Sheet
-        if _is_workbook(snapshot):
-            source = _choose_sheet(Workbook(snapshot), sheet, choice)
+        _refuse_unreadable_formats(snapshot)
+        if snapshot.starts_with(_ZIP):
+            yield _open_workbook(snapshot, options, sheet)
         elif sheet:
             raise TableError("The file is text, which has no sheets. Leave out --sheet.")
         else:
-            source = TextFile(snapshot, choice.column, delimiter, encoding)
-        layout = _lay_out(source, choice)
-        yield Table(source, layout, snapshot.origin, list(_assumptions(source, layout, choice, sheet)))
+            yield _open_text(snapshot, options, delimiter, encoding)
 
 
-def _is_workbook(snapshot: Snapshot) -> bool:
-    start = snapshot.start()
-    for signature, description in _OTHER_FORMATS.items():
-        if start.startswith(signature):
+def _refuse_unreadable_formats(snapshot: Snapshot) -> None:
+    for signature, description in _UNREADABLE_FORMATS.items():
+        if snapshot.starts_with(signature):
             raise TableError(f"The file is {description}. Save it as a plain .xlsx or .csv file.")
-    return start.startswith(_ZIP)
 
 
-def _choose_sheet(workbook: Workbook, wanted: str | None, choice: Choice) -> Sheet:
-    sheets = [Sheet(workbook, entry) for entry in workbook.sheets]
+def _open_text(snapshot: Snapshot, options: HeaderOptions, delimiter: str | None, encoding: str | None) -> Table:
+    text = TextFile(Lines(snapshot, encoding), options.column, delimiter)
+    header = find_header(read_head(text.rows(), options), options)
+    layout = measure(text.rows(), header)
+    notes = [*text.lines.notes]
+    if layout.width > len(header.names):
+        notes.append("Some rows have more cells than the header. If a cell holds the delimiter, put it in quotes.")
+    return Table(text, layout, snapshot.origin, notes + _header_notes(header, options))
+
+
+def _open_workbook(snapshot: Snapshot, options: HeaderOptions, sheet_name: str | None) -> Table:
+    from .xlsx_reader import Workbook
+
+    sheets = Workbook(snapshot).sheets
+    sheet = _named_sheet(sheets, sheet_name) if sheet_name else _sheet_with_the_table(sheets, options)
+    header = find_header(read_head(sheet.rows(), options), options)
+    layout = _with_merged_cells(measure(sheet.rows(), header), sheet)
+    notes = []
+    if not sheet_name and len(sheets) > 1:
+        notes.append(f"The table was taken from the sheet {quoted(sheet.name)}. Give --sheet to choose another.")
+    return Table(sheet, layout, snapshot.origin, notes + _header_notes(header, options))
+
+
+def _named_sheet(sheets: "list[Sheet]", wanted: str) -> "Sheet":
     names = [sheet.name for sheet in sheets]
-    if wanted:
-        numbers = [str(number) for number in range(1, len(names) + 1)]
-        found = columns_named(wanted, names) or columns_named(wanted, numbers)
-        if len(found) != 1:
-            raise TableError(f"There is no sheet {quoted(wanted)}. Give --sheet one of {listing(names)}.")
-        return sheets[found[0]]
-    heads = {sheet: head for sheet in sheets if sheet.is_visible and (head := read_head(sheet.rows(), choice))}
+    numbers = [str(number) for number in range(1, len(sheets) + 1)]
+    found = find_name(wanted, names) or find_name(wanted, numbers)
+    if len(found) != 1:
+        raise TableError(f"There is no sheet {quoted(wanted)}. Give --sheet one of {listing(names)}.")
+    return sheets[found[0]]
+
+
+def _sheet_with_the_table(sheets: "list[Sheet]", options: HeaderOptions) -> "Sheet":
+    """The only visible sheet that has the chosen column, or else the only one that is not empty."""
+    heads = {sheet: head for sheet in sheets if sheet.is_visible and (head := read_head(sheet.rows(), options))}
     fitting = [
         sheet
         for sheet, head in heads.items()
-        if choice.name and any(columns_named(choice.name, row.cells) for row in head)
+        if options.name and any(find_name(options.name, row.cells) for row in head)
     ]
     candidates = fitting or list(heads) or sheets
     if len(candidates) != 1:
@@ -113,31 +152,21 @@ def _choose_sheet(workbook: Workbook, wanted: str | None, choice: Choice) -> She
     return candidates[0]
 
 
-def _lay_out(source: TextFile | Sheet, choice: Choice) -> Layout:
-    header = find_header(read_head(source.rows(), choice), choice)
-    layout = survey(source.rows(), header)
-    if isinstance(source, TextFile):
-        return layout
-    # A cell under a merged one would be hidden.
-    merged_width = source.merged_width(range(header.row or header.first_data_row, layout.data_rows.stop))
-    merged_texts = source.merged_texts(header.column, layout.data_rows)
+def _with_merged_cells(layout: Layout, sheet: "Sheet") -> Layout:
+    """The layout with the text of merged cells, and wide enough that none of them hides an added cell."""
+    header = layout.header
+    merged_width = sheet.merged_width(range(header.row or header.first_data_row, layout.data_rows.stop))
+    merged_texts = sheet.merged_texts(header.column, layout.data_rows)
     return replace(layout, width=max(layout.width, merged_width), merged_texts=merged_texts)
 
 
-def _assumptions(source: TextFile | Sheet, layout: Layout, choice: Choice, sheet: str | None) -> Iterator[str]:
-    header = layout.header
-    if isinstance(source, TextFile) and source.lines.assumed_windows_1252:
-        yield "The file is not UTF-8 and was read as Windows-1252 (--encoding names another)."
-    if isinstance(source, Sheet) and not sheet and len(source.workbook.sheets) > 1:
-        yield f"The table is on the sheet {quoted(source.name)} (--sheet chooses another)."
-    if isinstance(source, TextFile) and layout.width > len(header.names):
-        yield "Some rows have more cells than the header. If a cell holds the delimiter, put it in quotes."
-    if choice.no_header or choice.header_row:
-        return
+def _header_notes(header: Header, options: HeaderOptions) -> list[str]:
+    """A note on which row was taken as the header, unless the user said so or it is plain to see."""
+    if options.no_header or options.header_row or (header.row == 1 and options.name):
+        return []
     if header.row is None:
         first = header.first_data_row
-        yield f"The list has no header, so row {first} is a value (--header-row {first} makes it the header)."
-    elif header.row > 1 or not choice.name:
-        name = "".join(header.names[header.column : header.column + 1])
-        holding = f", with {quoted(name)}," if name.strip() else ""
-        yield f"Row {header.row}{holding} is the header (--header-row or --no-header says otherwise)."
+        return [f"The list seems to have no header, so row {first} is a value. Otherwise give --header-row {first}."]
+    name = "".join(header.names[header.column : header.column + 1])
+    holding = f", with {quoted(name)}," if name.strip() else ""
+    return [f"Row {header.row}{holding} is the header. If that is wrong, give --header-row or --no-header."]

@@ -1,23 +1,20 @@
-"""Writing a table with its added columns, in the format that the destination names."""
+"""Writing a table with its added columns, in the format that the destination's name asks for."""
 
+import codecs
 import gzip
 import os
+import shutil
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
-from . import limits
-from .cells import CellValue
-from .destination import check_path, replacing
-from .errors import TableError
-from .layout import Additions
-from .merging import merged_rows
+from .cells import CellValue, Row, delimited_line, spreadsheet_safe, without_gaps
+from .delimited import TextFile
+from .errors import EXCEL_CELL_LIMIT, EXCEL_COLUMN_LIMIT, EXCEL_ROW_LIMIT, NEW_WORKBOOK_LIMIT, TableError
+from .files import check_path, replacing
+from .layout import AddedColumns
 from .table import Table
-from .text.file import TextFile
-from .text.writer import encode, text_lines, write_for_excel
-from .xlsx.creating import write_new_workbook
-from .xlsx.patching import rows_can_move, write_patched
-from .xlsx.sheet import Sheet
 
 _STANDARD_OUTPUT = "-"
 _TEXT_EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
@@ -48,71 +45,137 @@ def write_table(
     """
     path = os.fspath(destination)
     check_destination(table, path, overwrite_input=overwrite_input)
-    additions = Additions(table.layout, new_column_names, cells_for)
+    added = AddedColumns(table.layout, new_column_names, cells_for)
     if path == _STANDARD_OUTPUT:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(encode(text_lines(table.source, additions, _own_delimiter(table, "\t"))))
+        sys.stdout.buffer.writelines(_encoded_lines(table, added, _own_delimiter(table, "\t")))
         sys.stdout.buffer.flush()
         return
     extension = _extension(table, path)
     with replacing(path) as output:
         if extension in _TEXT_EXTENSIONS:
-            _write_text(table, additions, extension, output)
+            _write_text(table, added, extension, output)
         else:
-            _write_workbook(table, additions, output)
+            _write_workbook(table, added, output)
 
 
 def _extension(table: Table, path: str) -> str:
-    """A workbook keeps its kind, as Excel refuses one with macros under the name .xlsx."""
-    known = (
-        *_TEXT_EXTENSIONS,
-        table.source.workbook.extension if isinstance(table.source, Sheet) else ".xlsx",
-    )
+    """The path's extension, if it is one that this table can be written under.
+
+    A workbook keeps its own, as Excel refuses one with macros under the name .xlsx.
+    """
+    workbook = ".xlsx" if isinstance(table.source, TextFile) else table.source.workbook.extension
+    known = (*_TEXT_EXTENSIONS, workbook)
     for extension in known:
         if path.lower().endswith(extension):
             return extension
     raise TableError(
-        f"Cannot write this table as {path!r}. Give -o a name that ends in {', '.join(known)}, "
+        f"The table cannot be written in the format of {path!r}. Give -o a name that ends in {', '.join(known)}, "
         "or - for standard output."
     )
 
 
+def _result_rows(
+    table: Table, added: AddedColumns, convert: Callable[[CellValue], CellValue] = lambda value: value
+) -> Iterator[tuple[Sequence[CellValue], str | None]]:
+    """The cells of each row of the result, with `convert` applied to the added ones.
+
+    A row outside the table, such as a comment, also comes with its original line.
+    """
+    header = table.layout.header
+    columns = [column for column in range(added.width) if column not in added.obsolete]
+
+    def merge(row: Row, cells: Mapping[int, CellValue]) -> list[CellValue]:
+        return [convert(cells[column]) if column in cells else row.cell(column) for column in columns]
+
+    for row in without_gaps(table.source.rows()):
+        if row.number == (header.row or header.first_data_row):
+            yield merge(Row(row.number, header.names), added.names), None
+        if row.number in table.layout.data_rows:
+            yield merge(row, added.cells(row)), None
+        elif row.number != header.row:
+            yield row.cells, row.line
+
+
+# CSV and TSV
+
+
+def _write_text(table: Table, added: AddedColumns, extension: str, output: IO[bytes]) -> None:
+    delimiter = _own_delimiter(table, ",") if extension.startswith(".csv") else "\t"
+    lines = _encoded_lines(table, added, delimiter)
+    if extension.endswith(".gz"):
+        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=output, mtime=0) as packed:
+            packed.writelines(lines)
+    else:
+        _write_for_excel(lines, output)
+
+
 def _own_delimiter(table: Table, otherwise: str) -> str:
+    """The input's delimiter, if it is one that CSV files use."""
     source = table.source
     return source.delimiter if isinstance(source, TextFile) and source.delimiter in ",;|" else otherwise
 
 
-def _write_text(table: Table, additions: Additions, extension: str, output: IO[bytes]) -> None:
-    delimiter = _own_delimiter(table, ",") if extension.startswith(".csv") else "\t"
-    lines = text_lines(table.source, additions, delimiter)
-    if extension.endswith(".gz"):
-        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=output, mtime=0) as packed:
-            packed.writelines(encode(lines))
-    else:
-        write_for_excel(lines, output)
+def _encoded_lines(table: Table, added: AddedColumns, delimiter: str) -> Iterator[bytes]:
+    """The result's lines in UTF-8.
+
+    A text input keeps its line end. Under its own delimiter it also keeps its `sep=` line, its decimal mark, and
+    the spelling of its comments.
+    """
+    source = table.source
+    line_end = source.line_end if isinstance(source, TextFile) else "\n"
+    original = source if isinstance(source, TextFile) and source.delimiter == delimiter else None
+    decimal_mark = "," if original and delimiter == ";" and original.has_decimal_commas else "."
+    if original and original.declares_delimiter:
+        yield f"sep={delimiter}{line_end}".encode()
+    for cells, line in _result_rows(table, added, lambda value: _added_text(value, decimal_mark)):
+        if line is None or not original:
+            line = delimited_line(map(str, cells), delimiter)
+        yield (line + line_end).encode(errors="replace")
 
 
-def _write_workbook(table: Table, additions: Additions, output: IO[bytes]) -> None:
-    _check_fits_workbook(table, additions.width)
-    if isinstance(table.source, Sheet):
-        write_patched(table.source, additions, output)
+def _added_text(value: CellValue, decimal_mark: str) -> str:
+    if value is None:
+        return ""
+    return spreadsheet_safe(value) if isinstance(value, str) else str(value).replace(".", decimal_mark)
+
+
+def _write_for_excel(lines: Iterable[bytes], output: IO[bytes]) -> None:
+    """Write with the byte-order mark that Excel needs for UTF-8. Other tools trip over it, so ASCII gets none."""
+    with tempfile.TemporaryFile() as body:
+        is_ascii = True
+        for line in lines:
+            is_ascii = is_ascii and line.isascii()
+            body.write(line)
+        output.write(b"" if is_ascii else codecs.BOM_UTF8)
+        body.seek(0)
+        shutil.copyfileobj(body, output)
+
+
+# Workbooks
+
+
+def _write_workbook(table: Table, added: AddedColumns, output: IO[bytes]) -> None:
+    from .xlsx_writer import write_new_workbook, write_patched_workbook
+
+    _check_fits_workbook(table, added.width)
+    if isinstance(table.source, TextFile):
+        write_new_workbook((cells for cells, _ in _result_rows(table, added)), output)
     else:
-        rows = merged_rows(table.source.rows(), additions, lambda value: value)
-        write_new_workbook((row.cells for row in rows), output)
+        write_patched_workbook(table.source, added, output)
 
 
 def _check_fits_workbook(table: Table, width: int) -> None:
+    from .xlsx_writer import rows_can_move
+
     layout = table.layout
     gains_header = layout.header.row is None
-    try:
-        limits.SHEET_ROWS.check(layout.data_rows.stop - 1 + gains_header, "The table")
-        limits.SHEET_COLUMNS.check(max(width, layout.widest_title), "The table with its new columns")
-        limits.SHEET_CELL.check(layout.longest_cell, "A cell")
-        if isinstance(table.source, TextFile):
-            limits.NEW_WORKBOOK.check(table.row_count * width, "The workbook")
-    except TableError as error:
-        raise TableError(f"{error} Give -o a name that ends in .csv or .tsv.") from None
-    if gains_header and isinstance(table.source, Sheet) and not rows_can_move(table.source.workbook):
+    EXCEL_ROW_LIMIT.check(layout.data_rows.stop - 1 + gains_header, "The table")
+    EXCEL_COLUMN_LIMIT.check(max(width, layout.widest_title), "The table with its new columns")
+    EXCEL_CELL_LIMIT.check(layout.longest_cell, "A cell")
+    if isinstance(table.source, TextFile):
+        NEW_WORKBOOK_LIMIT.check(table.row_count * width, "The workbook")
+    elif gains_header and not rows_can_move(table.source.workbook):
         raise TableError(
             "The sheet has no header row, and adding one would move cells that the workbook refers to. "
             "Insert a header row, name it with --header-row, or give -o a name that ends in .csv or .tsv."

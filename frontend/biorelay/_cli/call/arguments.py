@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, get_args, get_origin
 
 from biorelay._cli.usage import UsageError
-from biorelay._render.text import Json
+from biorelay._render.text import Json, note
 from biorelay_contracts.chemistry import CAS_PATTERN
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.operation import Operation
@@ -73,12 +73,14 @@ def _items(texts: Iterable[str]) -> list[str]:
 def _read_file(path: str, encoding: str | None) -> list[str]:
     """One item a line. A file of one line is read like a list on the command line."""
     from biorelay._tables import TableError
-    from biorelay._tables.snapshot import take_snapshot
-    from biorelay._tables.text.decoding import Lines
+    from biorelay._tables.files import Lines, take_snapshot
 
     try:
         with take_snapshot(path) as snapshot:
-            lines = list(_within_limit(Lines(snapshot, encoding), path))
+            decoded = Lines(snapshot, encoding)
+            for assumption in decoded.notes:
+                note(f"@{path}: {assumption}")
+            lines = list(_within_limit(decoded, path))
     except TableError as error:
         raise UsageError(f"@{path}: {error}") from None
     items = _split(lines[0]) if len(lines) == 1 else _items(lines)

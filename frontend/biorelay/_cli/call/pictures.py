@@ -20,7 +20,7 @@ _STANDS_IN_FOR = {"string_ids": "string_id", "add_nodes": "limit"}
 
 def check_picture(operation: Operation[Any, Any], path: str) -> None:
     """Refuse what cannot work before any quota is spent."""
-    from biorelay._tables.destination import check_path
+    from biorelay._tables.files import check_path
 
     if not _picture_operation(operation):
         drawn = [name for name, each in OPERATIONS.items() if _picture_operation(each)]
@@ -32,7 +32,7 @@ def check_picture(operation: Operation[Any, Any], path: str) -> None:
 
 
 async def save_picture(ask: Ask, operation: Operation[Any, Any], arguments: Json, reply: Json, path: str) -> None:
-    from biorelay._tables.destination import replacing
+    from biorelay._tables.files import replacing
 
     drawing = _picture_operation(operation)
     assert drawing, "checked before the call"

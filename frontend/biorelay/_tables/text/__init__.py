@@ -1,1 +1,0 @@
-"""CSV, TSV and bare lists."""
