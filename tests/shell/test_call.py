@@ -77,7 +77,7 @@ def test_without_a_network_the_source_cannot_be_reached(biorelay, monkeypatch):
         ("call search_compounds query=aspirin --save-image a.png", "get_compound"),
         (f"call get_compound {ASPIRIN} --save-image a.svg", "PNG"),
         (f"call get_compound {ASPIRIN} --save-image no/such/folder/a.png", "folder does not exist"),
-        ("call match_genes symbols=@no-such-file", "Cannot read"),
+        ("call match_genes symbols=@no-such-file", "cannot be read"),
         ("doctor pubchm", "Did you mean pubchem?"),
     ],
 )

@@ -114,3 +114,13 @@ def test_a_trace_as_a_tree_says_what_it_leaves_out(biorelay):
     ran = biorelay("call", "trace_drug", "id=PubChem:CID4091", "--format", "table")
     assert ran.out.startswith("METFORMIN")
     assert "└── 45 of its 50 proteins not shown" in ran.out
+
+
+def test_an_assumed_encoding_is_told_to_the_user(biorelay, tmp_path):
+    path = tmp_path / "genes.txt"
+    path.write_bytes("TP53\nGröße\n".encode("cp1252"))
+    called = biorelay("call", "match_genes", f"symbols=@{path}")
+    annotated = biorelay("annotate", str(path), "--as", "gene", "--organism", "human", "-o", "-")
+    for ran in (called, annotated):
+        assert "Größe" in ran.out
+        assert "read as windows-1252" in ran.err
