@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json
 
-from biorelay_contracts.errors import InvalidArgumentError, excerpt
+from biorelay_contracts.errors import InvalidArgumentError, Reason, excerpt
 from biorelay_contracts.requests import MAX_REQUEST_BYTES, Request
 
 RequestT = TypeVar("RequestT", bound=Request)
@@ -51,6 +51,7 @@ def check_size(body: bytes) -> None:
         raise InvalidArgumentError(
             f"A request takes at most {MAX_REQUEST_BYTES:,} bytes; you sent {len(body):,}.",
             "Split the input over several calls.",
+            reason=Reason.TOO_LARGE,
         )
 
 

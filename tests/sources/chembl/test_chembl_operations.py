@@ -4,7 +4,7 @@ import pytest
 
 from biorelay_contracts.protocol import CallOptions
 from biorelay_simulator import Fault
-from biorelay_workers.sources.chembl import api, targets
+from biorelay_workers.sources.chembl import activities, api
 
 IMATINIB, MESYLATE, ABL1 = "CHEMBL:941", "CHEMBL:1642", "UniProtKB:P00519"
 
@@ -129,7 +129,7 @@ async def test_no_activities_names_the_types_that_were_searched(ask):
 
 
 async def test_more_targets_than_fit_an_address_keep_the_protein_itself(ask, monkeypatch):
-    monkeypatch.setattr(targets, "_MAX_TARGETS", 1)
+    monkeypatch.setattr(activities, "_MAX_TARGETS", 1)
     page = await ask("get_activities", uniprot_id=ABL1)
     assert {item["target_id"] for item in page["items"]} == {"CHEMBL:1862"}
     assert page["warnings"][0]["code"] == "truncated"

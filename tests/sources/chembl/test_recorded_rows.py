@@ -2,8 +2,9 @@ import pytest
 
 from biorelay_contracts.errors import UpstreamError
 from biorelay_workers.sources.chembl import tables
+from biorelay_workers.sources.chembl.activities import ACTIVITIES, ActivityFilter
 from biorelay_workers.sources.chembl.api import Slice, phase
-from biorelay_workers.sources.chembl.rankings import ACTIVITIES, SEARCH, ActivityFilter, Search
+from biorelay_workers.sources.chembl.drugs import SEARCH, Search
 from tests.support.replies import response
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biorelay_simulator import Fault, generated
-from biorelay_workers.sources.pubchem.cells import InvalidCellError, read_cell
+from biorelay_workers.sources.pubchem.matching import InvalidCellError, read_cell
 from tests.support.outcomes import warning_codes
 
 KINDS = {

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from biorelay_simulator import Fault, generated
-from biorelay_workers.sources.pubchem.hits import MAX_HITS
+from biorelay_workers.sources.pubchem.search import MAX_HITS
 from tests.support.outcomes import error_code, warning_codes
 
 ASPIRIN = "PubChem:CID2244"

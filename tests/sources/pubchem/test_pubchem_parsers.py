@@ -2,8 +2,9 @@ import pytest
 
 from biorelay_contracts.errors import UnresolvedEntityError
 from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure, parse_png
-from biorelay_workers.sources.pubchem import api, ghs, hits, records
-from biorelay_workers.sources.pubchem.hits import Search
+from biorelay_workers.sources.pubchem import api, compounds, search
+from biorelay_workers.sources.pubchem.hazards import parse_hazards, read_statement
+from biorelay_workers.sources.pubchem.search import Search
 from tests.support.replies import response
 
 RECORDED_BATCH = [811, 5281917, 16132390, 102196435, 406870990]
@@ -16,7 +17,7 @@ def fault(code, status):
 
 def test_real_properties_are_matched_by_cid(recording):
     reply = recording("pubchem", "properties_batch_with_unknown_cid.json")
-    parsed = records.parse_properties(reply, RECORDED_BATCH[::-1])
+    parsed = compounds.parse_properties(reply, RECORDED_BATCH[::-1])
     assert (parsed[811].name, parsed[811].molecular_weight) == ("Itaconic acid", 130.1)
     assert "@" in parsed[5281917].isomeric_smiles
     assert "@" not in parsed[5281917].canonical_smiles
@@ -25,21 +26,21 @@ def test_real_properties_are_matched_by_cid(recording):
 
 def test_real_properties_keep_their_zeros(recording):
     reply = recording("pubchem", "properties_batch_old_and_new_names_requested.json")
-    hexane = records.parse_properties(reply, [9554, 74483, 8058, 702])[8058]
+    hexane = compounds.parse_properties(reply, [9554, 74483, 8058, 702])[8058]
     assert (hexane.tpsa, hexane.charge, hexane.h_bond_donors, hexane.exact_mass) == (0, 0, 0, 86.109550447)
     assert api.pace(reply.headers) == 1
 
 
 def test_real_synonyms_give_links_from_the_whole_list(recording):
-    aspirin = records.parse_synonyms(recording("pubchem", "synonyms_aspirin_full.json"), [2244])[2244]
+    aspirin = compounds.parse_synonyms(recording("pubchem", "synonyms_aspirin_full.json"), [2244])[2244]
     assert (len(aspirin.first), aspirin.total) == (20, 622)
     assert aspirin.links["drugbank"] == ["DB00945"]
     assert aspirin.links["cas"][0] == "50-78-2"
 
 
 def test_real_look_alikes_are_no_links(recording):
-    named = records.parse_synonyms(recording("pubchem", "synonyms_pfoa_vendor_db_id.json"), [9554])
-    registered = records.parse_registry_ids(recording("pubchem", "xrefs_registryid_rn_pfoa.json"), [9554])
+    named = compounds.parse_synonyms(recording("pubchem", "synonyms_pfoa_vendor_db_id.json"), [9554])
+    registered = compounds.parse_registry_ids(recording("pubchem", "xrefs_registryid_rn_pfoa.json"), [9554])
     common = {"chembl": ["CHEMBL:172988"], "chebi": ["CHEBI:35549"], "cas": ["335-67-1"]}
     assert registered[9554] == common
     assert named[9554].links == common | {"unii": ["947VD76D3L"]}
@@ -47,7 +48,7 @@ def test_real_look_alikes_are_no_links(recording):
 
 def test_a_real_compound_may_lack_synonyms(recording):
     reply = recording("pubchem", "synonyms_batch_with_none_and_unknown.json")
-    assert records.parse_synonyms(reply, RECORDED_BATCH)[102196435].total == 0
+    assert compounds.parse_synonyms(reply, RECORDED_BATCH)[102196435].total == 0
 
 
 @pytest.mark.parametrize(
@@ -61,17 +62,17 @@ def test_a_real_compound_may_lack_synonyms(recording):
 def test_real_searches(recording, file, cids):
     reply = recording("pubchem", file)
     api.check(reply)
-    assert hits.parse_cids(reply, [ANY_SEARCH]) == {ANY_SEARCH: cids}
+    assert search.parse_cids(reply, [ANY_SEARCH]) == {ANY_SEARCH: cids}
 
 
 def test_a_real_rejection_names_the_structure(recording):
-    error = hits.parse_cids(recording("pubchem", "fault_400_bad_smiles.json"), [ANY_SEARCH])[ANY_SEARCH]
+    error = search.parse_cids(recording("pubchem", "fault_400_bad_smiles.json"), [ANY_SEARCH])[ANY_SEARCH]
     assert isinstance(error, UnresolvedEntityError)
     assert error.error.invalid_input == "C"
 
 
 def test_real_hazards_stay_apart_by_reference(recording):
-    hazards = ghs.parse_hazards(recording("pubchem", "pugview_ghs_hydrogen_peroxide.json"), [784])[784]
+    hazards = parse_hazards(recording("pubchem", "pugview_ghs_hydrogen_peroxide.json"), [784])[784]
     regulation, echa, revised, original, _, hsdb = hazards.classifications
     assert [each.code for each in regulation.hazard_statements] == ["H271", "H302", "H314", "H332"]
     assert regulation.pictograms == ["Oxidizer", "Corrosive", "Irritant"]
@@ -95,7 +96,7 @@ def test_real_hazards_stay_apart_by_reference(recording):
     ],
 )
 def test_hazard_statements(line, code, text, percent):
-    assert dict(ghs.read_statement(line)) == {"code": code, "text": text, "percent": percent}
+    assert dict(read_statement(line)) == {"code": code, "text": text, "percent": percent}
 
 
 @pytest.mark.parametrize(
@@ -113,22 +114,22 @@ def test_only_a_plain_statement_clears_a_compound(name, line, status):
         "Section": [{"TOCHeading": "GHS Classification", "Information": [entry]}],
         "Reference": [{"ReferenceNumber": 1, "SourceName": "An agency"}],
     }
-    [classification] = ghs.parse_hazards(response({"Record": record}), [5])[5].classifications
+    [classification] = parse_hazards(response({"Record": record}), [5])[5].classifications
     assert (classification.status, classification.notes) == (status, [line])
 
 
 @pytest.mark.parametrize("damage", [{"MolecularWeight": "heavy"}, {"ExactMass": "NaN"}, {"Renamed": 1}])
 def test_a_damaged_record_fails_alone(damage):
     rows = [{"CID": 1, **damage}, {"CID": 2, "Title": "Sound"}]
-    parsed = records.parse_properties(response({"PropertyTable": {"Properties": rows}}), [1, 2])
+    parsed = compounds.parse_properties(response({"PropertyTable": {"Properties": rows}}), [1, 2])
     assert isinstance(parsed[1], SourceFailure)
     assert parsed[2].name == "Sound"
 
 
 def test_a_404_for_many_cids_condemns_none_of_them():
     with pytest.raises(InputRejected):
-        records.parse_properties(fault("PUGREST.NotFound", 404), [1, 2])
-    assert records.parse_properties(fault("PUGREST.NotFound", 404), [1]) == {1: None}
+        compounds.parse_properties(fault("PUGREST.NotFound", 404), [1, 2])
+    assert compounds.parse_properties(fault("PUGREST.NotFound", 404), [1]) == {1: None}
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 
 from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError
 from biorelay_workers.kit import InputRejected, SourceFailure
-from biorelay_workers.sources.string import api, enrichment, mapping, network, partners
-from biorelay_workers.sources.string.mapping import Name
-from biorelay_workers.sources.string.partners import Focus
+from biorelay_workers.sources.string import api, enrichment, networks, partners, proteins
+from biorelay_workers.sources.string.partners import PartnerQuery
+from biorelay_workers.sources.string.proteins import Name
 from tests.support.replies import response
 from tests.support.string_rows import edge_row
 
@@ -22,12 +22,12 @@ def as_json(tsv):
 def mapped(texts, *rows):
     names = [Name(1, text) for text in texts]
     reply = response([{"stringId": f"1.{row['preferredName']}", **row} for row in rows])
-    return [protein and protein.name for protein in mapping.parse_mapping(reply, names).values()]
+    return [protein and protein.name for protein in proteins.parse_mapping(reply, names).values()]
 
 
 def test_real_mapping_goes_by_echo_whatever_the_order(recording):
     names = [Name(9606, text) for text in ["NOTAGENE", "CHEK2", "CDKN1A", "ATM", "MDM2", "TP53"]]
-    parsed = mapping.parse_mapping(recording("string", "get_string_ids_six_names_one_unknown_v12.5.json"), names)
+    parsed = proteins.parse_mapping(recording("string", "get_string_ids_six_names_one_unknown_v12.5.json"), names)
     assert [protein and protein.name for protein in parsed.values()] == [None, *(n.text for n in names[1:])]
 
 
@@ -35,7 +35,7 @@ def test_a_real_mapping_of_hundreds(recording):
     reply = recording("string", "get_string_ids_mouse_715_accessions.json")
     rows = {row["queryIndex"]: row for row in reply.json()}
     names = [Name(10090, rows[n]["queryItem"] if n in rows else f"gone{n}") for n in range(715)]
-    found = [protein and protein.id for protein in mapping.parse_mapping(reply, names).values()]
+    found = [protein and protein.id for protein in proteins.parse_mapping(reply, names).values()]
     assert found == [rows[n]["stringId"] if n in rows else None for n in range(715)]
 
 
@@ -50,39 +50,39 @@ def test_mapping_keeps_apart_what_only_case_tells_apart():
 
 
 def test_real_ties_keep_their_order(recording):
-    reply, focus = recording("string", "interaction_partners_TP53_top10_v12.5.json"), "9606.ENSP00000269305"
-    [found] = partners.parse_partners(reply, [Focus(focus, 400)]).values()
+    reply, query = recording("string", "interaction_partners_TP53_top10_v12.5.json"), "9606.ENSP00000269305"
+    [found] = partners.parse_partners(reply, [PartnerQuery(query, 400)]).values()
     assert found.name == "TP53"
     assert [partner.id for partner in found.partners] == [row["stringId_B"] for row in reply.json()]
 
 
 def test_real_scores(recording):
     reply = recording("string", "interaction_partners_katG_mtuberculosis.json")
-    [found] = partners.parse_partners(reply, [Focus("83332.Rv1908c", 400)]).values()
+    [found] = partners.parse_partners(reply, [PartnerQuery("83332.Rv1908c", 400)]).values()
     assert found.partners[0] == ("83332.Rv1909c", "furA", [0.979, 0.829, 0, 0, 0.085, 0, 0, 0.878])
 
 
 def test_ids_of_another_form_do_not_read_as_no_partners(recording):
     reply = as_json(recording("string", "interaction_partners_five_queries_2018_old_ids.tsv"))
     with pytest.raises(ValueError, match="not a STRING id"):
-        partners.parse_partners(reply, [Focus("220668.lp_0001", 400)])
+        partners.parse_partners(reply, [PartnerQuery("220668.lp_0001", 400)])
 
 
 def test_a_damaged_row_fails_only_its_protein():
     reply = response([edge_row("A", "X", 978), edge_row("B", "X", 0.9)])
-    damaged, sound = partners.parse_partners(reply, [Focus("9606.A", 0), Focus("9606.B", 0)]).values()
+    damaged, sound = partners.parse_partners(reply, [PartnerQuery("9606.A", 0), PartnerQuery("9606.B", 0)]).values()
     assert isinstance(damaged, SourceFailure)
     assert sound.partners[0].name == "X"
 
 
 def test_a_404_for_many_proteins_is_split():
     with pytest.raises(InputRejected):
-        partners.parse_partners(NOTHING_FOUND, [Focus("9606.A", 0), Focus("9606.B", 0)])
+        partners.parse_partners(NOTHING_FOUND, [PartnerQuery("9606.A", 0), PartnerQuery("9606.B", 0)])
 
 
 def test_a_real_network(recording):
-    query = network.NetworkQuery((), 400, 0, "functional", None, 0)
-    part = network.parse_network(recording("string", "network_HBB_HBA1_HBA2_v12.5.json"), [query])[query]
+    query = networks.NetworkQuery((), 400, 0, "functional", None, 0)
+    part = networks.parse_network(recording("string", "network_HBB_HBA1_HBA2_v12.5.json"), [query])[query]
     found = [(part.proteins[a].name, part.proteins[b].name, scores[0]) for a, b, scores in part.edges]
     assert found == [("HBA2", "HBB", 0.999), ("HBA2", "HBA1", 0.998), ("HBA1", "HBB", 0.998)]
 

@@ -6,7 +6,7 @@ import pytest
 
 from biorelay_contracts.protocol import CallOptions
 from biorelay_simulator import Fault, generated
-from biorelay_workers.sources.string import network
+from biorelay_workers.sources.string import networks
 from tests.support.outcomes import error_code, warning_codes
 
 TP53, MDM2 = "STRING:9606.ENSP00000269305", "STRING:9606.ENSP00000258149"
@@ -35,7 +35,7 @@ async def test_only_the_nodes_asked_for_are_added(ask, added):
 
 
 async def test_a_dense_network_is_cut_and_can_be_read_to_its_end(ask, monkeypatch):
-    monkeypatch.setattr(network, "EDGES_A_PART", 200)
+    monkeypatch.setattr(networks, "EDGES_PER_PART", 200)
     page = await ask("get_network", string_ids=proteins(30))
     assert (warning_codes(page), size(page) < 25_000) == (["truncated"], True)
     edges = page["interactions"]

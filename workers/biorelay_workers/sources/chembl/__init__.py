@@ -2,7 +2,7 @@
 
 from biorelay_contracts.sources import chembl
 from biorelay_workers.kit import Handler, Quota, Service, Upstream
-from biorelay_workers.sources.chembl import api, drugs, rankings, tables, targets
+from biorelay_workers.sources.chembl import activities, api, drugs, tables, targets
 
 SERVICE = Service(
     handlers=(
@@ -10,12 +10,12 @@ SERVICE = Service(
         Handler(chembl.GET_DRUG, drugs.get_drug),
         Handler(chembl.MATCH_CHEMBL, drugs.match_chembl),
         Handler(chembl.GET_TARGET_DRUGS, targets.get_target_drugs),
-        Handler(chembl.GET_ACTIVITIES, targets.get_activities),
+        Handler(chembl.GET_ACTIVITIES, activities.get_activities),
     ),
     lookups=(
         api.RELEASE,
-        rankings.SEARCH,
-        rankings.ACTIVITIES,
+        drugs.SEARCH,
+        activities.ACTIVITIES,
         tables.MOLECULES.lookup,
         tables.MOLECULES_BY_INCHIKEY.lookup,
         tables.MECHANISMS.lookup,

@@ -1,4 +1,4 @@
-"""What ChEMBL's list resources share: addresses, identifiers, filters and paging."""
+"""What ChEMBL's resources share: identifiers, numbers, two ways of paging, and the release."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -9,12 +9,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from biorelay_contracts.curies import CHEMBL_ENTITY
-from biorelay_contracts.errors import UpstreamError, excerpt
+from biorelay_contracts.errors import Reason, UpstreamError, excerpt
 from biorelay_contracts.replies import Provenance
 from biorelay_workers.kit import (
     DAY,
     HOUR,
-    UNREADABLE,
     Call,
     Fetch,
     HttpRequest,
@@ -23,6 +22,7 @@ from biorelay_workers.kit import (
     Parameters,
     ParseResult,
     SourceFailure,
+    each_record,
 )
 
 Row = dict[str, Any]
@@ -35,15 +35,17 @@ MAX_PAGES = 100
 
 
 def to_curie(chembl_id: str) -> str:
+    """CHEMBL:25 for ChEMBL's own CHEMBL25."""
     return CHEMBL_ENTITY.of(int(chembl_id.removeprefix("CHEMBL")))
 
 
 def from_curie(curie: str) -> str:
+    """ChEMBL's own CHEMBL25 for CHEMBL:25."""
     return f"CHEMBL{CHEMBL_ENTITY.local(curie)}"
 
 
 def number(value: str | float | None) -> float | None:
-    """ChEMBL sends most decimals as text."""
+    """The number in a field, or None if it is empty. ChEMBL sends most decimals as text."""
     if value is None or value == "":
         return None
     if not math.isfinite(result := float(value)):
@@ -60,33 +62,39 @@ def phase(value: str | float | None) -> float | None:
 def read_page(response: HttpResponse, plural: str) -> tuple[list[Row], int, bool]:
     """A list's rows, their number on all pages, and whether more follow."""
     if response.status == 400:
-        raise _refused(f"rejected the request: {excerpt(response.json()['error_message'])}")
+        raise _changed_api(f"rejected the request: {excerpt(response.json()['error_message'])}")
     document = response.json()
     rows, meta = document[plural], document["page_meta"]
     more = bool(meta["next"]) or meta["offset"] + len(rows) < meta["total_count"]
     if not isinstance(rows, list) or (more and not rows):
-        raise SourceFailure("sent a page without its rows")
+        raise SourceFailure("sent a page without its rows", Reason.UNREADABLE)
     return rows, meta["total_count"], more
 
 
 def ignored_filter() -> UpstreamError:
-    """For a filter that it does not know, ChEMBL sends the whole table with status 200."""
-    return _refused("ignored a filter and sent rows that were not asked for.")
+    """The error for rows that were not asked for. ChEMBL answers an unknown filter with the whole table."""
+    return _changed_api("ignored a filter and sent rows that were not asked for.")
 
 
-def _refused(what: str) -> UpstreamError:
+def _changed_api(what: str) -> UpstreamError:
+    """The error for a response which shows that the API has changed, so that asking again would not help."""
     hint = "ChEMBL's API may have changed. Run `biorelay doctor`, and look for a newer biorelay."
-    return UpstreamError(f"ChEMBL {what}", hint, retryable=False)
+    return UpstreamError(f"ChEMBL {what}", hint, reason=Reason.UNREADABLE, retryable=False)
+
+
+# Tables: all the rows of an identifier, fetched for many identifiers at once
 
 
 class Slice(NamedTuple):
-    """One identifier's rows from the start or, further on, the rows of the batch that it was asked in."""
+    """A table's key: one identifier for its first page or, for a later page, its whole batch and the offset."""
 
     ids: tuple[str, ...]
     offset: int = 0
 
 
 class Rows(BaseModel, Generic[ItemT]):
+    """One page of a table: the rows by identifier, and the key of the next page if there is one."""
+
     by_id: dict[str, list[ItemT]]
     rest: Slice | None = None
 
@@ -120,9 +128,10 @@ class Table(Generic[ItemT]):
         )
 
     def of(self, chembl_id: str) -> Fetch[Rows[ItemT]]:
+        """The fetch of an identifier's first page."""
         return self.lookup.of(Slice((chembl_id,)))
 
-    async def finish(self, call: Call, chembl_id: str, first: Fetch[Rows[ItemT]]) -> list[ItemT]:
+    async def all_rows(self, call: Call, chembl_id: str, first: Fetch[Rows[ItemT]]) -> list[ItemT]:
         """All of an identifier's rows, given its resolved first page."""
         items: list[ItemT] = []
         page = first.result()
@@ -131,13 +140,13 @@ class Table(Generic[ItemT]):
                 return items
             items += page.by_id.get(chembl_id, [])
             page = await call.fetch(self.lookup, page.rest) if page.rest else None
-        raise _refused(f"sent more than {MAX_PAGES} pages for {chembl_id}.")
+        raise _changed_api(f"sent more than {MAX_PAGES} pages for {chembl_id}.")
 
-    async def fetch(self, call: Call, ids: Iterable[str], *beside: Fetch[Any]) -> dict[str, list[ItemT]]:
-        """All rows of each identifier. `beside` is resolved at the same time."""
+    async def fetch(self, call: Call, ids: Iterable[str], *also: Fetch[Any]) -> dict[str, list[ItemT]]:
+        """All rows of each identifier. `also` is resolved at the same time."""
         firsts = {each: self.of(each) for each in ids}
-        await call.resolve(*firsts.values(), *beside)
-        return {each: await self.finish(call, each, first) for each, first in firsts.items()}
+        await call.resolve(*firsts.values(), *also)
+        return {each: await self.all_rows(call, each, first) for each, first in firsts.items()}
 
     def _request(self, keys: Sequence[Slice]) -> HttpRequest:
         query: Parameters = {
@@ -158,19 +167,41 @@ class Table(Generic[ItemT]):
             for owner in owners:
                 owned[owner].append(row)
         rest = Slice(tuple(owned), keys[0].offset + len(rows)) if more else None
-        return {key: self._rows(key, owned, rest) for key in keys}
+        return each_record(keys, lambda key: key, lambda key: self._rows(key, owned, rest))
 
-    def _rows(self, key: Slice, owned: dict[str, list[Row]], rest: Slice | None) -> Rows[ItemT] | SourceFailure | None:
-        try:
-            by_id = {each: [self.read(row) for row in owned[each]] for each in key.ids if owned[each]}
-        except UNREADABLE:
-            return SourceFailure("sent a record that cannot be read")
+    def _rows(self, key: Slice, owned: dict[str, list[Row]], rest: Slice | None) -> Rows[ItemT] | None:
+        by_id = {each: [self.read(row) for row in owned[each]] for each in key.ids if owned[each]}
         return self.lookup.value(by_id=by_id, rest=rest) if by_id or rest else None
 
 
 def _ids(keys: Sequence[Slice]) -> list[str]:
     return sorted({each for key in keys for each in key.ids})
 
+
+# Ranked lists: too long to fetch whole, so they come in blocks that pages share
+
+
+class Block(BaseModel, Generic[ItemT]):
+    """A stretch of a ranked list, and the whole list's length."""
+
+    items: list[ItemT]
+    total: int
+
+
+async def read_window(call: Call, first: Fetch[Block[ItemT]], offset: int, size: int) -> tuple[list[ItemT], int]:
+    """`size` items from `offset`, and the list's length, given the resolved block that `offset` lies in."""
+    key: Any = first.key
+    block = first.result()
+    assert block is not None
+    items = list(block.items)
+    while block and block.items and key.offset + len(items) < min(offset + size, block.total):
+        block = await call.fetch(first.lookup, key._replace(offset=key.offset + len(items)))
+        assert block is not None
+        items += block.items
+    return items[offset - key.offset :][:size], block.total
+
+
+# The release
 
 RELEASE = Lookup[str, str](
     "release",
@@ -184,8 +215,10 @@ RELEASE = Lookup[str, str](
 
 
 def current_release() -> Fetch[str]:
+    """The fetch of the release's name, to be resolved together with a handler's first lookup."""
     return RELEASE.of("current")
 
 
 def provenance(call: Call, release: Fetch[str]) -> Provenance:
+    """The call's provenance, with the resolved release if it could be fetched."""
     return call.provenance(call.optional(release, "ChEMBL's release number"))

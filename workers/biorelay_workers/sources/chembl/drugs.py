@@ -1,12 +1,13 @@
 """Finding a drug, and what ChEMBL knows of it."""
 
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Sequence
+from typing import NamedTuple
 
 import anyio
 
 from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import CHEMBL_ENTITY
-from biorelay_contracts.errors import BiorelayError, EntityNotFoundError
+from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, EntityNotFoundError
 from biorelay_contracts.replies import rank_score, single_page
 from biorelay_contracts.sources.chembl import (
     ChemblMatch,
@@ -14,23 +15,28 @@ from biorelay_contracts.sources.chembl import (
     Drug,
     DrugCandidate,
     DrugPage,
+    DrugSummary,
     GetDrug,
     Indication,
     MatchChembl,
     Mechanism,
     SearchDrugs,
 )
-from biorelay_workers.kit import Call, Fetch
+from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.chembl.api import (
+    ROOT,
+    Block,
     ItemT,
+    Row,
     Rows,
     Table,
     current_release,
     from_curie,
     provenance,
+    read_page,
+    read_window,
     to_curie,
 )
-from biorelay_workers.sources.chembl.rankings import SEARCH, SEARCH_BLOCK, Search, read_window
 from biorelay_workers.sources.chembl.tables import (
     INDICATIONS,
     MECHANISMS,
@@ -39,10 +45,49 @@ from biorelay_workers.sources.chembl.tables import (
     TARGETS,
     Molecule,
     Target,
+    read_summary,
 )
+
+SEARCH_BLOCK = 100
 
 _LONGEST_ID = len("CHEMBL:") + 20
 """Longer ones name nothing, and a batch of them would make a URL that ChEMBL refuses."""
+
+
+# Searching
+
+
+class Search(NamedTuple):
+    """The key of one block of a search's hits."""
+
+    text: str
+    offset: int
+
+
+def _search_request(keys: Sequence[Search]) -> HttpRequest:
+    (key,) = keys
+    return HttpRequest(f"{ROOT}/molecule/search.json", {"q": key.text, "limit": SEARCH_BLOCK, "offset": key.offset})
+
+
+def _parse_search(response: HttpResponse, keys: Sequence[Search]) -> ParseResult[Search, Block[DrugSummary]]:
+    (key,) = keys
+    if response.status == 400 and response.json()["error_message"]:
+        hint = "Search again with a drug's full name."
+        raise AmbiguousQueryError("ChEMBL cannot interpret the query.", hint, invalid_input=key.text)
+    rows, total, _ = read_page(response, "molecules")
+    rows.sort(key=lambda row: _name_rank(row, key.text.lower()))
+    return {key: Block[DrugSummary](items=list(map(read_summary, rows)), total=total)}
+
+
+def _name_rank(row: Row, text: str) -> int:
+    """0 for the molecule that the text names, 1 for one with such a synonym, 2 for the rest."""
+    if text in ((row.get("pref_name") or "").lower(), row["molecule_chembl_id"].lower()):
+        return 0
+    synonyms = row.get("molecule_synonyms") or ()
+    return 1 if any(text == (each.get("molecule_synonym") or "").lower() for each in synonyms) else 2
+
+
+SEARCH = Lookup("search", Search, Block[DrugSummary], _search_request, _parse_search, DAY, accepts=(400,))
 
 
 async def search_drugs(request: SearchDrugs, call: Call) -> DrugPage:
@@ -59,7 +104,11 @@ async def search_drugs(request: SearchDrugs, call: Call) -> DrugPage:
     )
 
 
+# One drug's record
+
+
 async def find_molecule(call: Call, curie: str, release: Fetch[str]) -> Molecule | None:
+    """The molecule of a CURIE, or None. The release is resolved at the same time."""
     if len(curie) > _LONGEST_ID:
         raise unknown_molecule(curie)
     (found,) = (await MOLECULES.fetch(call, [from_curie(curie)], release)).values()
@@ -69,7 +118,7 @@ async def find_molecule(call: Call, curie: str, release: Fetch[str]) -> Molecule
 def unknown_molecule(curie: str) -> EntityNotFoundError:
     return EntityNotFoundError(
         f"ChEMBL has no molecule {curie}.",
-        "Call search_drugs with the drug's name. The ChEMBL id of a target or an assay names no molecule.",
+        "Call search_drugs with the drug's name. This id may be that of a target or an assay.",
         invalid_input=curie,
     )
 
@@ -90,7 +139,7 @@ async def get_drug(request: GetDrug, call: Call) -> Drug:
     indications = _by_disease(rows or [])
     if len(indications) > request.max_indications:
         shown = f"{request.max_indications} of {len(indications)} indications are shown"
-        call.warn("truncated", f"{shown}. Raise max_indications for the rest.")
+        call.warn("truncated", f"{shown}. Raise `max_indications` for the rest.")
     return Drug(
         **dict(molecule.summary),
         mechanisms=mechanisms,
@@ -101,7 +150,8 @@ async def get_drug(request: GetDrug, call: Call) -> Drug:
     )
 
 
-async def _part(call: Call, name: str, fetching: Awaitable[ItemT]) -> ItemT | None:
+async def _optional(call: Call, name: str, fetching: Awaitable[ItemT]) -> ItemT | None:
+    """The result, or None and a warning that names the part if fetching it fails."""
     try:
         return await fetching
     except BiorelayError as error:
@@ -110,7 +160,8 @@ async def _part(call: Call, name: str, fetching: Awaitable[ItemT]) -> ItemT | No
 
 
 async def _rows(call: Call, name: str, table: Table[ItemT], chembl_id: str) -> list[ItemT] | None:
-    found = await _part(call, name, table.fetch(call, [chembl_id]))
+    """An identifier's rows in a table, or None and a warning if they cannot be fetched."""
+    found = await _optional(call, name, table.fetch(call, [chembl_id]))
     return found[chembl_id] if found else None
 
 
@@ -122,8 +173,9 @@ async def _mechanisms(call: Call, parent: str) -> list[Mechanism]:
 
 
 async def _with_targets(call: Call, mechanisms: list[Mechanism]) -> list[Mechanism]:
+    """The mechanisms, each with its target's name, type, organism and proteins."""
     ids = [from_curie(each.target_id) for each in mechanisms if each.target_id]
-    found = await _part(call, "the targets' names and proteins", TARGETS.fetch(call, ids)) if ids else None
+    found = await _optional(call, "the targets' names and proteins", TARGETS.fetch(call, ids)) if ids else None
     if unknown := [to_curie(each) for each, rows in (found or {}).items() if not rows]:
         call.warn("unknown_target", f"ChEMBL has no record of the targets {', '.join(unknown)}.")
     targets: dict[str | None, Target] = {row.id: row for rows in (found or {}).values() for row in rows}
@@ -145,13 +197,16 @@ def _by_disease(rows: Iterable[Indication]) -> list[Indication]:
     return list(best.values())
 
 
+# Matching a list
+
+
 async def match_chembl(request: MatchChembl, call: Call) -> ChemblMatchPage:
     release = current_release()
     keys = {text: key for text in request.values if (key := _key(text))}
     firsts = {text: table.of(value) for text, (table, value) in keys.items()}
     await call.resolve(*firsts.values(), *([release] if firsts else []))
     matches = {text: await _match(call, text, *keys[text], first) for text, first in firsts.items()}
-    note = "Not a ChEMBL CURIE or an InChIKey."
+    note = "This is neither a ChEMBL id of the form CHEMBL:25 nor an InChIKey. For a name, call search_drugs."
     items = [
         matches.get(text) or ChemblMatch(input=text, status="invalid", matches=[], note=note) for text in request.values
     ]
@@ -159,6 +214,7 @@ async def match_chembl(request: MatchChembl, call: Call) -> ChemblMatchPage:
 
 
 def _key(text: str) -> tuple[Table[Molecule], str] | None:
+    """The table that knows the text and the value to look up there, or None if the text is no identifier."""
     if (curie := CHEMBL_ENTITY.canonical(text)) and len(curie) <= _LONGEST_ID:
         return MOLECULES, from_curie(curie)
     return (MOLECULES_BY_INCHIKEY, inchikey) if (inchikey := as_inchikey(text)) else None
@@ -168,7 +224,7 @@ async def _match(
     call: Call, text: str, table: Table[Molecule], value: str, first: Fetch[Rows[Molecule]]
 ) -> ChemblMatch:
     try:
-        found = [molecule.summary for molecule in await table.finish(call, value, first)]
+        found = [molecule.summary for molecule in await table.all_rows(call, value, first)]
     except BiorelayError as error:
         return ChemblMatch(input=text, status="error", matches=[], note=error.error.message, error_code=error.code)
     if not found:

@@ -9,16 +9,22 @@ from biorelay_workers.sources.chembl.api import Row, Table, phase, to_curie
 
 
 class Molecule(Model):
+    """A molecule's summary and its ids in other databases."""
+
     summary: DrugSummary
     cross_references: CrossReferences
 
 
 class FiledMechanism(Model):
+    """A mechanism, with the parent compound of the form on which ChEMBL files it."""
+
     parent_id: str
     mechanism: Mechanism
 
 
 class Target(Model):
+    """What a drug acts on: a protein, a complex, a family or something else."""
+
     id: str
     name: str | None
     type: str | None

@@ -1,4 +1,4 @@
-"""One strict operation for a list of CURIEs."""
+"""get_many: one operation, repeated for each CURIE of a list."""
 
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.replies import single_page

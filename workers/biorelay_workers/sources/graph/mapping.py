@@ -1,32 +1,77 @@
-"""Mapping identifiers: the cheapest route first, and the others for whatever it leaves open."""
+"""map_identifiers: tell each identifier's kind, try the cheapest route, then the others for what is left."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from biorelay_contracts.biology import ensembl_gene
+from biorelay_contracts.chemistry import as_cas, is_cas
+from biorelay_contracts.curies import (
+    CHEMBL_ENTITY,
+    HGNC_GENE,
+    NCBI_GENE,
+    PUBCHEM_COMPOUND,
+    STRING_PROTEIN,
+    UNIPROT_PROTEIN,
+    Curie,
+)
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.replies import single_page
+from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.graph import MapIdentifiers, MappedIdentifier, MappedKey, MappingPage
 from biorelay_workers.kit import Call
-from biorelay_workers.sources.graph.hops import Answer
-from biorelay_workers.sources.graph.identifiers import Identifier, read_identifier
-from biorelay_workers.sources.graph.routes import Route, routes_to
+from biorelay_workers.sources.graph.routes import COMPOUND_KEYS, DATABASE_NAMES, Answer, Identifier, Route, routes_to
+
+_CURIES: dict[MappedKey, Curie] = {
+    "uniprot": UNIPROT_PROTEIN,
+    "entrez": NCBI_GENE,
+    "hgnc": HGNC_GENE,
+    "string": STRING_PROTEIN,
+    "pubchem_compound": PUBCHEM_COMPOUND,
+    "chembl": CHEMBL_ENTITY,
+}
+_PLAIN: dict[MappedKey, re.Pattern[str]] = {
+    "drugbank": re.compile(r"(?:DRUGBANK:)?(DB[0-9]{5})"),
+    "chebi": re.compile(r"(CHEBI:[1-9][0-9]{0,8})"),
+}
+
+
+def read_identifier(raw: str) -> Identifier | None:
+    """The identifier that a text is, judged by its form, or None."""
+    text = one_line(raw)
+    if re.fullmatch(r"[0-9.]+", text):
+        return None  # A bare number could belong to any database.
+    if gene := ensembl_gene(text):
+        return Identifier("ensembl_gene", gene)
+    if (cas := as_cas(text)) and is_cas(cas):
+        return Identifier("cas", cas)
+    for kind, form in _CURIES.items():
+        if curie := form.repair(text):
+            return Identifier(kind, curie)
+    for kind, pattern in _PLAIN.items():
+        if found := pattern.fullmatch(text.upper()):
+            return Identifier(kind, found[1])
+    return None
 
 
 class Result(NamedTuple):
+    """One route's answer for an identifier."""
+
     answer: Answer
     route: str
 
     @property
     def is_settled(self) -> bool:
+        """Whether no other route needs to be asked."""
         return self.answer.impossible or (bool(self.answer.values) and not self.answer.unsure)
 
     def beats(self, earlier: "Result") -> bool:
-        """Of two failures the first is the cause, as the second may only have run out of time."""
+        """Whether this replaces an earlier result. Of two failures the first stays: the second may be a time-out."""
         return self.weight > earlier.weight or (self.weight == earlier.weight and not self.answer.failed)
 
     @property
     def weight(self) -> tuple[bool, ...]:
-        """A route that failed might have settled it, so a failure outweighs a doubtful answer and "not found"."""
+        """The rank among results. A failure outweighs doubt and "not found", as that route might have settled it."""
         return self.is_settled, self.answer.failed, bool(self.answer.values)
 
 
@@ -59,6 +104,7 @@ async def map_each(call: Call, identifiers: Collection[Identifier], to: MappedKe
 
 
 def _cheapest(loads: dict[Route, list[Identifier]]) -> Route:
+    """The route with the fewest requests for each identifier that it would take."""
     return min(loads, key=lambda route: (route.last_resort, route.requests(len(loads[route])) / len(loads[route])))
 
 
@@ -70,15 +116,29 @@ def _item(text: str, result: Result) -> MappedIdentifier:
         matches=list(answer.values),
         note=answer.note,
         error_code=answer.error_code,
+        reason=answer.reason,
         route=result.route,
     )
 
 
 def _invalid(text: str, identifier: Identifier | None, to: MappedKey) -> MappedIdentifier:
-    note = (
-        f"No {identifier.kind} id has a {to} id. trace_drug and get_target_drugs link compounds and proteins."
-        if identifier
-        else "Not an id of NCBI Gene, HGNC, Ensembl (gene), UniProt, STRING, PubChem, ChEMBL, DrugBank, ChEBI or CAS. "
-        "A number needs its prefix; for a symbol call match_genes."
+    return MappedIdentifier(input=excerpt(text), status="invalid", matches=[], note=_why_invalid(text, identifier, to))
+
+
+def _why_invalid(text: str, identifier: Identifier | None, to: MappedKey) -> str:
+    if identifier and to in COMPOUND_KEYS:
+        return (
+            f"This is the id of a gene or protein, but {DATABASE_NAMES[to]} ids name compounds. "
+            "For the drugs that act on a protein, call get_target_drugs."
+        )
+    if identifier:
+        return (
+            f"This is the id of a compound, but {DATABASE_NAMES[to]} ids belong to genes and proteins. "
+            "For a drug's targets, call trace_drug."
+        )
+    if as_cas(text):
+        return "This CAS number's check digit is wrong. Look for a typing error."
+    return (
+        "This is not an id of NCBI Gene, HGNC, Ensembl (gene), UniProt, STRING, PubChem, ChEMBL, DrugBank, ChEBI "
+        "or CAS. A number needs its prefix, as in NCBIGene:7157. For a gene symbol, call match_genes."
     )
-    return MappedIdentifier(input=excerpt(text), status="invalid", matches=[], note=note)

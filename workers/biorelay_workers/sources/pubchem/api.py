@@ -1,11 +1,11 @@
-"""PubChem's HTTP habits: its quota, its throttling header and its faults."""
+"""PubChem's API: its quota, its throttling header and its faults."""
 
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from biorelay_contracts.environment import Environment
-from biorelay_contracts.errors import excerpt
+from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.requests import one_line
 from biorelay_workers.kit import UNREADABLE, HttpResponse, Quota, SourceBusy, SourceFailure, Upstream
 
@@ -17,6 +17,8 @@ _SHARES = {"yellow": 0.7, "red": 0.4, "black": 0.0}
 
 
 class Fault(NamedTuple):
+    """An error as PubChem reports it in a response's body."""
+
     kind: str
     """The code without its service, such as `NotFound`."""
     message: str
@@ -30,26 +32,33 @@ def upstream(environment: Environment) -> Upstream:
 
 
 def pace(headers: Mapping[str, str]) -> float:
-    """Follow the worse of the caller's two readings. The service's own is red on an ordinary day."""
+    """The share of the quota to use, from the colours in PubChem's throttling header.
+
+    The service's own colour counts only when black, as it is red on an ordinary day.
+    """
     readings = _READING.findall(headers.get("x-throttling-control", "").lower())
-    heeded = [colour for part, colour in readings if part != "service" or colour == "black"]
-    return min((_SHARES.get(colour, 1) for colour in heeded), default=1)
+    colours = [colour for part, colour in readings if part != "service" or colour == "black"]
+    return min((_SHARES.get(colour, 1) for colour in colours), default=1)
 
 
 def check(response: HttpResponse) -> None:
-    """Let a 400 or 404 through only as PubChem's own verdict on the input, and no fault pass as a success."""
+    """Raise for a fault, unless it is PubChem's own answer that the input is malformed or unknown."""
     fault = fault_in(response)
     kind = fault.kind if fault else None
     if kind == "ServerBusy":
         raise SourceBusy("is too busy")
     if (response.status, kind) in ((200, None), (400, "BadRequest"), (404, "NotFound")):
         return
-    if response.status in (200, 400, 404):
-        detail = f"the fault {fault.kind} ({fault.message})" if fault else "a body that is not its own"
-        raise SourceFailure(f"answered {response.status} with {detail}")
+    if response.status not in (200, 400, 404):
+        return
+    if fault:
+        raise SourceFailure(f"reported the error {fault.kind} ({fault.message})", Reason.SERVER_ERROR)
+    text = f"answered with HTTP status {response.status} and a page that is not from its API"
+    raise SourceFailure(text, Reason.UNEXPECTED_STATUS)
 
 
 def fault_in(response: HttpResponse) -> Fault | None:
+    """The fault that a response holds, or None."""
     if '"Fault"' not in response.opening(100):
         return None
     try:

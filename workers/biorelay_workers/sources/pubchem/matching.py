@@ -1,12 +1,15 @@
-"""Matching a list of mixed values to compounds."""
+"""match_compounds: read what each cell of a compound table may mean, then look up every reading."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas, plain_dashes
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import AmbiguousQueryError, UnresolvedEntityError, excerpt
 from biorelay_contracts.replies import MatchStatus, single_page
-from biorelay_contracts.requests import MAX_REPLY_BYTES
+from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, MAX_REPLY_BYTES, MAX_STRUCTURE_CHARACTERS, one_line
 from biorelay_contracts.sources.pubchem import (
     CompoundMatch,
     CompoundMatchPage,
@@ -16,9 +19,9 @@ from biorelay_contracts.sources.pubchem import (
     ValueKind,
 )
 from biorelay_workers.kit import Call, Fetch
-from biorelay_workers.sources.pubchem.cells import InvalidCellError, Reading, read_cell
-from biorelay_workers.sources.pubchem.hits import INCHIKEYS, SEARCHES, SUGGESTIONS, Search, can_suggest_for
-from biorelay_workers.sources.pubchem.records import PROPERTIES, is_possible_cid
+from biorelay_workers.sources.pubchem import notation
+from biorelay_workers.sources.pubchem.compounds import PROPERTIES, is_possible_cid
+from biorelay_workers.sources.pubchem.search import INCHIKEYS, SEARCHES, SUGGESTIONS, Search, can_suggest_for
 
 MAX_MATCHES_SHOWN = 10
 
@@ -33,9 +36,79 @@ _LABELS: dict[ValueKind, str] = {
 }
 
 
+# Reading a cell
+
+_WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0{1,2}")
+_DATE = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[/.][0-9]{1,2}[/.][0-9]{4})(?:[ T][0-9:]+)?")
+_OTHER_NUMBER = re.compile(r"[+-]?[0-9][0-9., ]*(?:[eE][+-]?[0-9]+)?")
+# As a name, "NA" would be sodium. "Na" is.
+_PLACEHOLDER = re.compile(r"NA|na|ND|(?i:#?n/a|n\.[ad]\.?|nan|none|null|unknown|tbd|#[a-z/0]+[!?])")
+_SHORT_AND_PLAIN = re.compile(r"[^=#@/\\]{1,12}")
+
+
+class Reading(NamedTuple):
+    """One thing that a cell may mean, with its text as PubChem wants it."""
+
+    kind: ValueKind
+    text: str
+
+
+class InvalidCellError(ValueError):
+    """The cell cannot be an identifier. The text says why."""
+
+
+def read_cell(cell: str) -> list[Reading]:
+    """Every plausible reading: one, or two for a text such as `CO` that is both a name and a SMILES."""
+    if len(cell) > MAX_STRUCTURE_CHARACTERS:
+        raise InvalidCellError(
+            f"This value has more than the {MAX_STRUCTURE_CHARACTERS:,} characters that are allowed."
+        )
+    text = plain_dashes(one_line(cell))
+    if _PLACEHOLDER.fullmatch(text) or not any(map(str.isalnum, text)):
+        raise InvalidCellError("This value is blank, or stands for a missing value.")
+    if reading := _as_number(text) or _as_inchi(text):
+        return [reading]
+    if not notation.looks_like_smiles(text):
+        return [_as_name(text)]
+    smiles = Reading("smiles", text)
+    return [_as_name(text), smiles] if _SHORT_AND_PLAIN.fullmatch(text) else [smiles]
+
+
+def _as_number(text: str) -> Reading | None:
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    if curie := PUBCHEM_COMPOUND.repair(whole[1] if whole else text):
+        return Reading("cid", PUBCHEM_COMPOUND.local(curie))
+    if cas := as_cas(text):
+        if not is_cas(cas):
+            raise InvalidCellError("This CAS number's check digit is wrong. Look for a typing error.")
+        return Reading("cas", cas)
+    if _DATE.fullmatch(text):
+        raise InvalidCellError("This is a date, perhaps a CAS number that a spreadsheet converted. Retype it as text.")
+    if _OTHER_NUMBER.fullmatch(text):
+        raise InvalidCellError("This number is not a PubChem CID, which is a whole number without separators.")
+    return None
+
+
+def _as_inchi(text: str) -> Reading | None:
+    if inchikey := as_inchikey(text):
+        return Reading("inchikey", inchikey)
+    inchi = notation.as_inchi(text)
+    return Reading("inchi", inchi) if inchi else None
+
+
+def _as_name(text: str) -> Reading:
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise InvalidCellError(f"This name has more than the {MAX_QUERY_CHARACTERS:,} characters that are allowed.")
+    # Spellings that differ in case share a request. Only ASCII is folded, as Δ and δ mean different things.
+    return Reading("name", text.encode().lower().decode())
+
+
+# Matching the cells
+
+
 @dataclass
 class _Cell:
-    """One distinct input on its way to an answer."""
+    """One distinct input, and what has been found for it so far."""
 
     text: str
     readings: list[Reading] = field(default_factory=list)
@@ -61,11 +134,13 @@ async def match_compounds(request: MatchCompounds, call: Call) -> CompoundMatchP
     properties = {cid: PROPERTIES.of(cid) for cell in cells for cid in cell.shown}
     spellings = {name: SUGGESTIONS.of(name) for cell in cells if (name := cell.unknown_name)}
     await call.resolve(*properties.values(), *spellings.values())
-    suggested = {name: call.optional(wanted, "spelling suggestions") for name, wanted in spellings.items()}
+    suggested = {name: call.optional(fetch, "spelling suggestions") for name, fetch in spellings.items()}
     answers = {cell.text: _answer(cell, properties, suggested.get(cell.unknown_name or "") or []) for cell in cells}
     items = [answers[text] for text in request.values]
     if sum(len(item.encode()) for item in items) > MAX_REPLY_BYTES:
-        call.warn("shortened", "To fit the reply, ambiguous values list ids only. get_compound has their names.")
+        call.warn(
+            "shortened", "To fit in one reply, ambiguous values list only ids. Call get_compound for their names."
+        )
         items = [_ids_only(item) if item.status == "ambiguous" else item for item in items]
     if failed := sum(item.status == "error" for item in items):
         call.warn("incomplete", f"{failed} of {len(items)} values could not be looked up. Ask again for those.")
@@ -80,6 +155,7 @@ def _read(text: str) -> _Cell:
 
 
 async def _find_cids(cells: list[_Cell], call: Call) -> None:
+    """Give each cell the CIDs that its readings lead to."""
     readings = dict.fromkeys(reading for cell in cells for reading in cell.readings)
     searches = {reading: _search(reading) for reading in readings if reading.kind != "cid"}
     await call.resolve(*searches.values())
@@ -110,6 +186,8 @@ def _take_hits(cell: _Cell, reading: Reading, search: Fetch[list[int]] | None) -
 
 
 def _answer(cell: _Cell, properties: Mapping[int, Fetch[CompoundProperties]], spellings: list[str]) -> CompoundMatch:
+    """The item for a cell whose lookups are all resolved."""
+
     def item(
         status: MatchStatus, note: str | None, *matches: MatchedCompound, code: str | None = None
     ) -> CompoundMatch:
@@ -121,9 +199,9 @@ def _answer(cell: _Cell, properties: Mapping[int, Fetch[CompoundProperties]], sp
         return item("error", error.error.message, code=error.code)
     matches = [_matched(cid, cell.hits[cid], properties[cid].value) for cid in cell.shown]
     if len(cell.hits) > 1:
-        return item("ambiguous", _ambiguity(cell), *matches)
+        return item("ambiguous", _ambiguous_note(cell), *matches)
     if not any(properties[cid].value for cid in cell.shown):
-        return item("not_found", _absence(cell, spellings))
+        return item("not_found", _not_found_note(cell, spellings))
     note = f"Read as a {_labels(cell.hits.values())}." if len(cell.readings) > 1 else None
     return item("ok", note, *matches)
 
@@ -142,12 +220,12 @@ def _ids_only(item: CompoundMatch) -> CompoundMatch:
     return item.model_copy(update={"matches": matches})
 
 
-def _ambiguity(cell: _Cell) -> str:
+def _ambiguous_note(cell: _Cell) -> str:
     cut = f"; the first {MAX_MATCHES_SHOWN} are listed" if len(cell.hits) > MAX_MATCHES_SHOWN else ""
     return f"{len(cell.hits):,} compounds have this {_labels(cell.hits.values())}{cut}."
 
 
-def _absence(cell: _Cell, spellings: list[str]) -> str:
+def _not_found_note(cell: _Cell, spellings: list[str]) -> str:
     guess = f" Did you mean {' or '.join(repr(excerpt(name, 80)) for name in spellings)}?" if spellings else ""
     return f"PubChem has no compound with this {_labels(kind for kind, _ in cell.readings)}.{guess}"
 

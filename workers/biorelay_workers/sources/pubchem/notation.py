@@ -1,4 +1,4 @@
-"""Telling the ways of writing a compound apart by their looks."""
+"""Telling InChIs, molecular formulas and SMILES apart by their form."""
 
 import re
 from collections import Counter
@@ -16,6 +16,7 @@ _SMILES_TOKEN = re.compile(
 
 
 def as_inchi(text: str) -> str | None:
+    """The InChI that the text is, with its label spelt as PubChem wants it, or None."""
     label, _, layers = text.partition("=")
     return f"InChI={layers}" if label.lower() == "inchi" else None
 
@@ -25,7 +26,10 @@ def looks_like_formula(text: str) -> bool:
 
 
 def can_only_be_a_formula(text: str) -> bool:
-    """Not for a mistyped SMILES such as C1CC: it takes an element that SMILES would put in brackets."""
+    """Whether the text is a formula and cannot be a SMILES, even a mistyped one such as C1CC.
+
+    That takes an element which SMILES would put in brackets.
+    """
     foreign = any(token["foreign"] for token in _SMILES_TOKEN.finditer(text))
     return foreign and text.isalnum() and looks_like_formula(text)
 

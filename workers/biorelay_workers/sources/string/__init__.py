@@ -2,26 +2,26 @@
 
 from biorelay_contracts.sources import string as operations
 from biorelay_workers.kit import Handler, Service
-from biorelay_workers.sources.string import api, drawing, enrichment, mapping, network, partners, proteins
+from biorelay_workers.sources.string import api, enrichment, networks, partners, proteins
 
 SERVICE = Service(
     handlers=(
         Handler(operations.SEARCH_PROTEINS, proteins.search_proteins),
         Handler(operations.MATCH_PROTEINS, proteins.match_proteins),
         Handler(operations.GET_INTERACTIONS, partners.get_interactions),
-        Handler(operations.GET_NETWORK, network.get_network),
+        Handler(operations.GET_NETWORK, networks.get_network),
         Handler(operations.GET_ENRICHMENT, enrichment.get_enrichment),
-        Handler(operations.GET_NETWORK_IMAGE_URL, drawing.get_network_image_url),
-        Handler(operations.GET_NETWORK_IMAGE, drawing.get_network_image),
+        Handler(operations.GET_NETWORK_IMAGE_URL, networks.get_network_image_url),
+        Handler(operations.GET_NETWORK_IMAGE, networks.get_network_image),
     ),
     lookups=(
         api.VERSION,
-        mapping.MAPPING,
+        proteins.MAPPING,
         partners.BEST_PARTNERS,
         partners.ALL_PARTNERS,
-        network.NETWORKS,
+        networks.NETWORKS,
         enrichment.ENRICHMENTS,
-        drawing.IMAGES,
+        networks.IMAGES,
     ),
     upstream=api.upstream,
     calls=("uniprot",),

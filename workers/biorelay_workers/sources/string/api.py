@@ -1,4 +1,4 @@
-"""STRING's HTTP habits: its quota, its lists of identifiers and its errors."""
+"""STRING's API: its quota, its lists of identifiers and its errors."""
 
 import html
 import re
@@ -10,6 +10,7 @@ from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import (
     AmbiguousQueryError,
     InvalidArgumentError,
+    Reason,
     UnresolvedEntityError,
     excerpt,
 )
@@ -48,7 +49,8 @@ def identifier_list(identifiers: Iterable[str]) -> str:
     return "\r".join(identifiers)
 
 
-def ask_about(method: str, identifiers: Iterable[str], species: int, **options: str | int) -> HttpRequest:
+def api_request(method: str, identifiers: Iterable[str], species: int, **options: str | int) -> HttpRequest:
+    """The POST request for one of STRING's methods on a list of identifiers."""
     form = {"identifiers": identifier_list(identifiers), "species": species, **options}
     return HttpRequest(f"/api/json/{method}", form=form)
 
@@ -69,14 +71,16 @@ def check(response: HttpResponse) -> None:
     if "background" in kind:
         raise InvalidArgumentError(
             f"STRING refuses the background: {message}",
-            "Take its ids from match_proteins, and include every one of string_ids.",
+            "Take its ids from match_proteins, and include every protein of `string_ids`.",
         )
     if kind and response.status == 400:
         hint = "Call search_proteins or match_proteins and pass the ids that they give."
         raise InputRejected(UnresolvedEntityError(f"STRING rejects the input ({kind}): {message}", hint))
-    if kind or response.status != 200:
-        detail = f"the error {kind!r}" if kind else "a body that is not its own"
-        raise SourceFailure(f"answered {response.status} with {detail}")
+    if kind:
+        raise SourceFailure(f"reported the error {kind!r}", Reason.SERVER_ERROR)
+    if response.status != 200:
+        text = f"answered with HTTP status {response.status} and a page that is not from its API"
+        raise SourceFailure(text, Reason.UNEXPECTED_STATUS)
 
 
 def rows_of(response: HttpResponse) -> list[Row]:
@@ -122,5 +126,6 @@ VERSION = Lookup(
 
 
 async def current_version(call: Call) -> str | None:
+    """STRING's release, or None and a warning if it cannot be fetched."""
     await call.resolve(version := VERSION.of("current"))
     return call.optional(version, "STRING's version")

@@ -5,15 +5,17 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from biorelay_contracts.curies import STRING_PROTEIN
-from biorelay_contracts.errors import excerpt
+from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.requests import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES
 from biorelay_contracts.sources.string import EnrichedTerm, EnrichmentPage, GetEnrichment, taxon_of
 from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
-from biorelay_workers.sources.string.api import Row, ask_about, current_version, identifier_list, rows_of
-from biorelay_workers.sources.string.mapping import can_be_sent, known_proteins
+from biorelay_workers.sources.string.api import Row, api_request, current_version, identifier_list, rows_of
+from biorelay_workers.sources.string.proteins import can_be_sent, known_proteins
 
 
 class EnrichmentQuery(NamedTuple):
+    """The key of one enrichment analysis."""
+
     ids: tuple[str, ...]
     background: tuple[str, ...]
     version: str | None
@@ -23,7 +25,7 @@ class EnrichmentQuery(NamedTuple):
 def enrichment_request(queries: Sequence[EnrichmentQuery]) -> HttpRequest:
     [query] = queries
     options = {"background_string_identifiers": identifier_list(query.background)} if query.background else {}
-    return ask_about("enrichment", query.ids, taxon_of(query.ids[0]), **options)
+    return api_request("enrichment", query.ids, taxon_of(query.ids[0]), **options)
 
 
 def parse_enrichment(
@@ -83,16 +85,18 @@ async def get_enrichment(request: GetEnrichment, call: Call) -> EnrichmentPage:
 
 
 def _in_category(terms: list[EnrichedTerm], category: str | None, call: Call) -> list[EnrichedTerm]:
+    """The terms of the category, or all without one."""
     if not category:
         return terms
     chosen = [term for term in terms if term.category.lower() == category.strip().lower()]
     if terms and not chosen:
         others = ", ".join(sorted({term.category for term in terms}))
-        call.warn("empty_category", f"No term is in {excerpt(category)!r}. There are terms in: {others}.")
+        call.warn("empty_category", f"No enriched term is in the category {excerpt(category)!r}. Try one of: {others}.")
     return chosen
 
 
 def _page_length(terms: Sequence[EnrichedTerm], request: GetEnrichment, call: Call) -> int:
+    """How many terms the page holds. One term can list 2,000 genes, so a page is bounded in bytes too."""
     wanted = terms[request.offset : request.offset + request.page_size]
     usual_length = GetEnrichment.model_fields["page_size"].default
     budget = DEFAULT_REPLY_BYTES if request.page_size <= usual_length else MAX_REPLY_BYTES
@@ -101,6 +105,7 @@ def _page_length(terms: Sequence[EnrichedTerm], request: GetEnrichment, call: Ca
         return request.page_size
     call.warn(
         "truncated",
-        f"These terms list many genes, so the page ends after {fitting}. Pass pagination.cursor for more.",
+        f"These terms list many genes, so the page ends after {fitting}. Pass `pagination.cursor` for more.",
+        Reason.MORE_PAGES,
     )
     return fitting

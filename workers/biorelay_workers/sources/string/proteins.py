@@ -1,9 +1,11 @@
-"""Finding proteins by name, one or many at a time."""
+"""From a name or an id to the one protein that STRING takes it for: the lookup, searching and matching."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from biorelay_contracts.curies import STRING_PROTEIN
-from biorelay_contracts.errors import AmbiguousQueryError, excerpt
+from biorelay_contracts.errors import AmbiguousQueryError, EntityNotFoundError, excerpt
 from biorelay_contracts.replies import rank_score, single_page
 from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.string import (
@@ -16,14 +18,130 @@ from biorelay_contracts.sources.string import (
     StringProteinPage,
     taxon_of,
 )
-from biorelay_workers.kit import Call, Fetch
-from biorelay_workers.sources.string.api import ESCAPED_LINE_END
-from biorelay_workers.sources.string.mapping import MAPPING, Name, Protein
+from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.sources.string.api import ESCAPED_LINE_END, Row, api_request, rows_of
 
+MAX_UNKNOWN_NAMED = 50
 MAX_SYMBOL_CHARACTERS = 100
 
 _FLY = 7227
 _CURIE_PREFIX = re.compile(r"^(?:STRING|UniProtKB):", re.IGNORECASE)
+
+
+# The lookup
+
+
+class Name(NamedTuple):
+    """A name or an id to look up in one species."""
+
+    species: int
+    text: str
+
+
+class Protein(NamedTuple):
+    """A protein as STRING names it."""
+
+    id: str
+    """Without the CURIE's prefix, as everywhere below the handlers."""
+    name: str
+    annotation: str | None = None
+
+
+def read_protein(string_id: str, name: str | None, annotation: str | None = None) -> Protein:
+    """The protein in a row's fields. Raises ValueError if the id is not of STRING's form."""
+    if not STRING_PROTEIN.canonical(STRING_PROTEIN.of(string_id)):
+        raise ValueError("not a STRING id")
+    return Protein(string_id, (name or "").strip() or string_id, (annotation or "").strip() or None)
+
+
+def mapping_request(names: Sequence[Name]) -> HttpRequest:
+    return api_request("get_string_ids", (name.text for name in names), names[0].species, limit=1, echo_query=1)
+
+
+def parse_mapping(response: HttpResponse, names: Sequence[Name]) -> ParseResult[Name, Protein]:
+    """Each name's best protein. STRING leaves unknown names out, so rows are matched by the name they echo."""
+    rows = rows_of(response)[::-1]  # The best row for a name comes first, and is thus read last.
+    by_echo = each_record(
+        rows,
+        lambda row: _echoed(row, names),
+        lambda row: read_protein(row["stringId"], row["preferredName"], row.get("annotation")),
+    )
+    # Case tells some genes apart, such as the fly's dl and Dl, but STRING may answer two spellings once.
+    in_any_case = {echo.lower(): protein for echo, protein in by_echo.items()}
+    return {name: by_echo.get(name.text) or in_any_case.get(name.text.lower()) for name in names}
+
+
+def _echoed(row: Row, names: Sequence[Name]) -> str:
+    """The name that a row answers. Its index is believed only where the echo is absent or fits it."""
+    echo: str = row.get("queryItem", "")
+    index = int(row["queryIndex"])
+    if 0 <= index < len(names) and _letters(echo) in _letters(names[index].text):
+        asked = names[index].text
+        return echo if echo != asked and Name(names[0].species, echo) in names else asked
+    if not echo:
+        raise ValueError("a row for nobody")
+    return echo
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+MAPPING = Lookup(
+    name="mapping",
+    key=Name,
+    value=Protein,
+    request=mapping_request,
+    parse=parse_mapping,
+    lifetime=7 * DAY,
+    batch_size=1_000,
+    batch_key=lambda name: name.species,
+    accepts=(404,),
+)
+
+
+# Checking ids for the other operations
+
+
+def can_be_sent(string_id: str) -> bool:
+    """Whether STRING would read the id as one entry of a list."""
+    return not ESCAPED_LINE_END.search(string_id)
+
+
+async def known_proteins(curies: Sequence[str], call: Call) -> list[Protein]:
+    """The proteins that exist under exactly these ids. Warns of the others, and raises if that is all.
+
+    STRING's other methods drop an unknown id without a word, or take it for a similar one.
+    """
+    ids = [STRING_PROTEIN.local(curie) for curie in curies]
+    mapped = await call.fetch_each(MAPPING, (Name(taxon_of(each), each) for each in ids if can_be_sent(each)))
+    found = {name.text: protein for name, fetch in mapped.items() if (protein := fetch.result())}
+    known = {each: protein for each, protein in found.items() if protein.id == each}
+    unknown = [STRING_PROTEIN.of(each) for each in ids if each not in known]
+    if not known:
+        raise unknown_proteins(unknown, found.get(ids[0]))
+    if unknown:
+        call.warn("unknown_ids", f"These ids were left out, as STRING does not know them: {_listed(unknown)}.")
+    return list(known.values())
+
+
+def _listed(curies: Sequence[str]) -> str:
+    more = len(curies) - MAX_UNKNOWN_NAMED
+    rest = f" and {more:,} more, which match_proteins will name" if more > 0 else ""
+    return ", ".join(curies[:MAX_UNKNOWN_NAMED]) + rest
+
+
+def unknown_proteins(curies: Sequence[str], similar: Protein | None = None) -> EntityNotFoundError:
+    """The error for ids that STRING does not know, with the protein that it took one for."""
+    advice = f"Did you mean {STRING_PROTEIN.of(similar.id)}? Otherwise call" if similar else "Call"
+    return EntityNotFoundError(
+        f"STRING has no protein {excerpt(' or '.join(curies))}.",
+        f"{advice} search_proteins and pass the id of a result.",
+        invalid_input=", ".join(curies),
+    )
+
+
+# Operations
 
 
 async def search_proteins(request: SearchProteins, call: Call) -> StringProteinPage:
@@ -46,15 +164,17 @@ async def match_proteins(request: MatchProteins, call: Call) -> ProteinMatchPage
         if len(symbol) <= MAX_SYMBOL_CHARACTERS and (text := _identifier(symbol))
     }
     mapped = await call.fetch_each(MAPPING, names.values())
-    for wanted in mapped.values():
-        if isinstance(wanted.error, AmbiguousQueryError):
-            wanted.result()  # An unknown species is the call's fault, and no symbol's.
+    for fetch in mapped.values():
+        if isinstance(fetch.error, AmbiguousQueryError):
+            fetch.result()  # An unknown species fails the whole call.
     items = [
         _match(symbol, names[symbol], mapped[names[symbol]]) if symbol in names else _invalid(symbol)
         for symbol in request.symbols
     ]
     if loose := sum(match.loose for item in items for match in item.matches):
-        call.warn("loose_match", f"{loose:,} of the hits have another name than their input; see `loose`.")
+        call.warn(
+            "loose_match", f"STRING has another name for {loose:,} of the inputs. Check the matches marked `loose`."
+        )
     if failed := sum(item.status == "error" for item in items):
         call.warn("incomplete", f"{failed:,} of {len(items):,} symbols could not be looked up. Ask again for those.")
     return ProteinMatchPage(items=items, pagination=single_page(len(items)), provenance=call.provenance())
@@ -67,6 +187,7 @@ def _identifier(text: str) -> str:
 
 
 def _is_loose(protein: Protein, text: str) -> bool:
+    """Whether the protein has another name or id than the text that found it."""
     if taxon_of(protein.id) == _FLY:  # Where case tells genes apart: dl is dorsal, and Dl is Delta.
         return text not in (protein.name, protein.id)
     return text.lower() not in (protein.name.lower(), protein.id.lower())
@@ -82,13 +203,13 @@ def _candidate(protein: Protein) -> ProteinCandidate:
     )
 
 
-def _match(symbol: str, name: Name, wanted: Fetch[Protein]) -> ProteinMatch:
-    if error := wanted.error:
+def _match(symbol: str, name: Name, fetch: Fetch[Protein]) -> ProteinMatch:
+    if error := fetch.error:
         if error.code == "UNRESOLVED_ENTITY":
             return ProteinMatch(input=symbol, status="invalid", matches=[], note=error.error.message)
         return ProteinMatch(input=symbol, status="error", matches=[], note=error.error.message, error_code=error.code)
-    if not (protein := wanted.value):
-        note = f"STRING has no such protein in species {name.species}."
+    if not (protein := fetch.value):
+        note = f"STRING has no protein of this name in the species with taxon id {name.species}."
         return ProteinMatch(input=symbol, status="not_found", matches=[], note=note)
     hit = MatchedStringProtein(
         id=STRING_PROTEIN.of(protein.id),
@@ -96,10 +217,10 @@ def _match(symbol: str, name: Name, wanted: Fetch[Protein]) -> ProteinMatch:
         taxon_id=taxon_of(protein.id),
         loose=_is_loose(protein, name.text),
     )
-    caveat = f"A loose match: STRING names it {protein.name}." if hit.loose else None
+    caveat = f"STRING names this protein {protein.name}. Check that it is the one meant." if hit.loose else None
     return ProteinMatch(input=symbol, status="ok", matches=[hit], note=caveat)
 
 
 def _invalid(symbol: str) -> ProteinMatch:
-    note = f"A symbol has a letter or digit, and at most {MAX_SYMBOL_CHARACTERS} characters."
+    note = f"This is not a symbol, which has a letter or digit and at most {MAX_SYMBOL_CHARACTERS} characters."
     return ProteinMatch(input=excerpt(symbol), status="invalid", matches=[], note=note)
