@@ -1,5 +1,6 @@
 """The bus over NATS. It connects in the background and keeps at it for as long as it is open."""
 
+import asyncio
 import logging
 import secrets
 from collections.abc import AsyncIterator
@@ -29,6 +30,33 @@ _NATS_ERRORS = (nats.errors.Error, OSError)
 
 
 class _Connection(Client):
+    """nats-py's client, with two of its faults worked around."""
+
+    async def shut_down(self) -> None:
+        """Close, and leave no task or socket behind, even if the broker is gone.
+
+        `close` alone does not. It writes out its buffer before it ends the subscriptions' tasks, so a lost
+        connection makes it fail half-way. During a reconnection it can raise the `CancelledError` that it meant
+        for the reconnecting task, which is why it runs in a task of its own.
+        """
+        closing = asyncio.create_task(self._try_to_close())
+        await asyncio.wait([closing], timeout=CLOSING_WAIT)
+        # A reconnection that completes just then can swallow its cancellation and start new tasks.
+        while running := [task for task in (closing, *self._tasks()) if task and not task.done()]:
+            for task in running:
+                task.cancel()
+            await asyncio.wait(running, timeout=RECONNECT_PAUSE)
+        if self._transport:
+            self._transport.close()  # type: ignore[no-untyped-call]
+
+    async def _try_to_close(self) -> None:
+        with suppress(*_NATS_ERRORS):
+            await self.close()
+
+    def _tasks(self) -> list[asyncio.Task[None] | None]:
+        receivers = [subscription._wait_for_msgs_task for subscription in self._subs.values()]
+        return [self._reconnection_task, self._reading_task, self._ping_interval_task, self._flusher_task, *receivers]
+
     async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
         # One subject that is not UTF-8 would otherwise end nats-py's reading of all messages.
         with suppress(UnicodeDecodeError):
@@ -122,10 +150,8 @@ class NatsBus:
     async def close(self) -> None:
         await self._flush()
         self._attached = False
-        with anyio.move_on_after(CLOSING_WAIT), suppress(*_NATS_ERRORS):
-            # A reconnection that completes just then can swallow its cancellation and reopen the connection.
-            while not self._connection.is_closed:
-                await self._connection.close()
+        with anyio.CancelScope(shield=True):
+            await self._connection.shut_down()
 
     async def _connect(self, closed: anyio.Event) -> None:
         async def on_closed() -> None:
