@@ -83,6 +83,12 @@ def test_rows_wider_than_the_header_are_pointed_out(tmp_path):
         assert "more cells than the header" in table.notes[0]
 
 
+def test_a_closing_total_is_pointed_out(tmp_path):
+    with open_table(save_text(tmp_path, "name,kg\nurea,1\nTotal:,1\n\n"), "name") as table:
+        assert table.row_count == 2
+        assert "Row 3 looks like a total" in table.notes[0]
+
+
 @pytest.mark.parametrize("column", ["name", "cas"])
 def test_a_name_split_at_its_comma_is_not_looked_up_by_halves(tmp_path, column):
     with pytest.raises(TableError, match=r"Row 3 .* double quotes"):

@@ -20,6 +20,7 @@ _HEADER_WORD = (
 )
 # Alone, NO and Rn are chemicals. The last two are R's default names.
 _HEADER = re.compile(rf"(?!(?:nos?|nr|rn)$)(?:{_HEADER_WORD}){{1,4}}|x|v1")
+_TOTAL_LABELS = ("total", "totals", "grandtotal", "sum")
 _INVERTED_NAME = re.compile(r"(?<![^,])[^,]*[a-z], [a-z]{2}")  # As in "acetic acid, sodium salt".
 
 
@@ -67,6 +68,8 @@ class Layout:
     widest_title: int
     """The most cells of any row above the data."""
     longest_cell: int
+    ends_with_total: bool
+    """Whether the last row's chosen cell is a label such as "Total" rather than a value."""
     merged_texts: Mapping[int, str] = field(default_factory=dict)
     """The chosen column's text in each row that a merged cell covers."""
 
@@ -124,11 +127,11 @@ def _header_among(candidates: list[Row], head: list[Row]) -> Row:
     """The header among the rows that hold the column's name, which a title, comment or data row may hold too."""
     usual_fill, by_number = _usual_fill(head), {row.number: row for row in head}
 
-    def doubts(row: Row) -> tuple[bool, ...]:
+    def unlikeliness(row: Row) -> tuple[bool, ...]:
         is_set_apart = row.number + 1 not in by_number
         return _is_title(row, usual_fill), row.is_comment, is_set_apart
 
-    row = min(candidates, key=doubts)
+    row = min(candidates, key=unlikeliness)
     above = by_number.get(row.number - 1)
     is_inside_table = above and not above.is_comment and above.filled >= max(row.filled, 2)
     if is_inside_table and (len(candidates) > 1 or row is head[-1] or _holds_number(row)):
@@ -198,8 +201,8 @@ def _usual_fill(rows: list[Row]) -> int:
 
 
 def _is_title(row: Row, usual_fill: int) -> bool:
-    # pandas and R leave the cell above their row names blank.
     """Whether a row fills too few cells to be part of the table."""
+    # pandas and R leave the cell above their row names blank.
     has_blank_corner = row.line is not None and not row.cell(0) and bool(row.cell(1))
     return row.filled + has_blank_corner < min(usual_fill, max(2, usual_fill * 2 // 3))
 
@@ -290,7 +293,8 @@ def measure(rows: Iterable[Row], header: Header) -> Layout:
             f"The column {quoted(earlier[header.column])} would be replaced by the result. "
             "Rename it, or choose another with --column."
         )
-    last_row, width, widest_title, longest_cell = header.first_data_row - 1, len(header.names), 0, 0
+    last = Row(header.first_data_row - 1, [])
+    width, widest_title, longest_cell = len(header.names), 0, 0
     for row in rows:
         longest_cell = max(longest_cell, max(map(len, row.cells), default=0))
         if row.number < header.first_data_row:
@@ -298,8 +302,10 @@ def measure(rows: Iterable[Row], header: Header) -> Layout:
         elif not (row.is_blank or row.is_closing_fence):
             _check_formulas(row, header.column, earlier)
             _check_split_name(row, header)
-            last_row, width = row.number, max(width, len(row.cells))
-    return Layout(header, range(header.first_data_row, last_row + 1), width, widest_title, longest_cell)
+            last, width = row, max(width, len(row.cells))
+    data_rows = range(header.first_data_row, last.number + 1)
+    ends_with_total = name_key(last.cell(header.column)) in _TOTAL_LABELS
+    return Layout(header, data_rows, width, widest_title, longest_cell, ends_with_total)
 
 
 def _check_formulas(row: Row, column: int, earlier: dict[int, str]) -> None:

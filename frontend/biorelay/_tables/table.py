@@ -112,7 +112,7 @@ def _open_text(snapshot: Snapshot, options: HeaderOptions, delimiter: str | None
     notes = [*text.lines.notes]
     if layout.width > len(header.names):
         notes.append("Some rows have more cells than the header. If a cell holds the delimiter, put it in quotes.")
-    return Table(text, layout, snapshot.origin, notes + _header_notes(header, options))
+    return Table(text, layout, snapshot.origin, notes + _header_notes(header, options) + _total_notes(layout))
 
 
 def _open_workbook(snapshot: Snapshot, options: HeaderOptions, sheet_name: str | None) -> Table:
@@ -125,7 +125,7 @@ def _open_workbook(snapshot: Snapshot, options: HeaderOptions, sheet_name: str |
     notes = []
     if not sheet_name and len(sheets) > 1:
         notes.append(f"The table was taken from the sheet {quoted(sheet.name)}. Give --sheet to choose another.")
-    return Table(sheet, layout, snapshot.origin, notes + _header_notes(header, options))
+    return Table(sheet, layout, snapshot.origin, notes + _header_notes(header, options) + _total_notes(layout))
 
 
 def _named_sheet(sheets: "list[Sheet]", wanted: str) -> "Sheet":
@@ -170,3 +170,10 @@ def _header_notes(header: Header, options: HeaderOptions) -> list[str]:
     name = "".join(header.names[header.column : header.column + 1])
     holding = f", with {quoted(name)}," if name.strip() else ""
     return [f"Row {header.row}{holding} is the header. If that is wrong, give --header-row or --no-header."]
+
+
+def _total_notes(layout: Layout) -> list[str]:
+    """A note on a closing row of totals. It is not skipped, since such a word can also be a trade name."""
+    if not layout.ends_with_total:
+        return []
+    return [f"Row {layout.data_rows[-1]} looks like a total, but is read as a value. Remove it, or ignore its result."]
