@@ -3,15 +3,15 @@ import pytest
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import UpstreamError
 from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure
-from biorelay_workers.sources.entrez import eutils
+from biorelay_workers.sources.entrez import api
 from tests.support.entrez import answer_with
 
 KEY = "0123456789abcdef"
 
 
 def test_a_key_raises_the_quota_and_is_a_secret():
-    without = eutils.upstream(Environment({}))
-    with_key = eutils.upstream(Environment({"NCBI_API_KEY": KEY, "NCBI_EMAIL": "lab@example.org"}))
+    without = api.upstream(Environment({}))
+    with_key = api.upstream(Environment({"NCBI_API_KEY": KEY, "NCBI_EMAIL": "lab@example.org"}))
     assert (without.quota.per_second, without.identity) == (3, {"tool": "biorelay"})
     assert (with_key.quota.per_second, with_key.secrets) == (10, (KEY,))
     assert with_key.identity == {"tool": "biorelay", "email": "lab@example.org", "api_key": KEY}
@@ -20,7 +20,7 @@ def test_a_key_raises_the_quota_and_is_a_secret():
 @pytest.mark.parametrize(("variable", "value"), [("NCBI_API_KEY", f'"{KEY}"'), ("NCBI_EMAIL", "nobody")])
 def test_a_malformed_setting_is_named_but_not_shown(variable, value):
     with pytest.raises(SettingsError, match=variable) as raised:
-        eutils.upstream(Environment({variable: value}))
+        api.upstream(Environment({variable: value}))
     assert value not in str(raised.value)
 
 
@@ -49,6 +49,20 @@ async def test_each_failure_has_its_code_and_echoes_nothing(ask, simulator, stat
     assert "192.0.2.1" not in str(reply)
 
 
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ({"esearchresult": {"ERROR": "Search Backend failed"}}, "server_error"),
+        ({"error": "something new"}, "server_error"),
+        ({"esearchresult": {"count": "5", "idlist": []}}, "unreadable"),
+        ({"renamed": {"count": "0", "idlist": []}}, "unreadable"),
+    ],
+)
+async def test_the_reason_tells_an_outage_from_a_changed_api(ask, simulator, body, reason):
+    answer_with(simulator, "esearch", body)
+    assert (await ask("search_articles", query="aspirin"))["error"]["reason"] == reason
+
+
 async def test_a_query_that_is_echoed_cannot_pose_as_an_error(ask, simulator):
     query = "<ERROR>API rate limit exceeded"
     answer_with(simulator, "esearch", {"esearchresult": {"count": "0", "idlist": [], "querytranslation": query}})
@@ -63,7 +77,7 @@ async def test_an_outage_sent_as_400_is_retried(ask, simulator):
 async def test_a_bad_key_is_named_and_not_retried(ask, simulator):
     answer_with(simulator, "esummary", {"error": "API key invalid", "api-key": KEY}, 400)
     error = (await ask("get_gene", entrez_id="NCBIGene:7157"))["error"]
-    assert (error["code"], error["retryable"]) == ("UPSTREAM_ERROR", False)
+    assert (error["code"], error["reason"], error["retryable"]) == ("UPSTREAM_ERROR", "bad_api_key", False)
     assert "NCBI_API_KEY" in error["recovery_hint"]
     assert KEY not in str(error)
     assert len(simulator.requests()) == 1
@@ -88,4 +102,4 @@ async def test_every_request_is_a_post_that_names_the_tool(ask, simulator):
 )
 def test_real_failures(recording, name, raised):
     with pytest.raises(raised):
-        eutils.check(recording("entrez", name))
+        api.check(recording("entrez", name))

@@ -118,3 +118,33 @@ async def test_an_outage_marks_items_and_is_not_remembered(ask, simulator):
     assert (outcomes(page), warning_codes(page)) == ([("error",)] * 4, ["incomplete"])
     simulator.reset()
     assert {item["status"] for item in (await ask("match_genes", symbols=inputs))["items"]} == {"ok"}
+
+
+async def test_a_program_can_tell_why_without_reading_the_note(ask):
+    reasons = {
+        "TP53": None,
+        "NOTAGENE": None,
+        "MLL": "alias",
+        "9-Sep": "date",
+        "5-Jul": "date",
+        "8138": "replaced",
+        "94589": "retired",
+        "22059": "other_organism",
+        "NA": "missing_value",
+        "TP53;KRAS": "several_values",
+    }
+    page = await ask("match_genes", symbols=list(reasons))
+    assert {item["input"]: item.get("reason") for item in page["items"]} == reasons
+
+
+@pytest.mark.parametrize("organism", ["human", "9606", "H. sapiens"])
+async def test_a_note_names_a_model_organism_in_plain_words(ask, organism):
+    [item] = (await ask("match_genes", symbols=["NOTAGENE"], organism=organism))["items"]
+    assert item["note"] == "No current human gene has this symbol or alias."
+
+
+async def test_a_name_with_too_many_genes_is_not_worth_asking_again(ask, simulator):
+    answer_with(simulator, "esearch", hits(7157, count=5_000))
+    page = await ask("match_genes", symbols=["COX1"])
+    assert (outcomes(page), page["items"][0]["reason"]) == ([("ambiguous",)], "too_many")
+    assert "warnings" not in page

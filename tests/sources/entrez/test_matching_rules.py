@@ -2,34 +2,33 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY
-from biorelay_workers.sources.entrez.matching.inputs import ForeignId, GeneNumber, Invalid, Symbol, read_input
-from biorelay_workers.sources.entrez.matching.pooling import attribute
-from biorelay_workers.sources.entrez.matching.symbol_index import SymbolIndex
-from biorelay_workers.sources.entrez.organisms import read_organism
-from tests.support.entrez import summaries, summary_row
-from tests.support.replies import response
+from biorelay_workers.sources.entrez.gene_pools import group_test
+from biorelay_workers.sources.entrez.matching import Invalid, read_input
+from tests.support.entrez import answer_with, hits, summaries, summary_row
 
 FLY = ("Drosophila melanogaster", 7227)
 
 
-def index_of(organism, *rows):
-    return SymbolIndex(GENE_SUMMARY.parse(response(summaries(*rows)), []).values(), read_organism(organism))
+async def match_among(ask, simulator, rows, names, organism="human"):
+    """The items for the names, when NCBI's search finds exactly the genes in the rows."""
+    answer_with(simulator, "esearch", hits(*range(1, len(rows) + 1)))
+    answer_with(simulator, "esummary", summaries(*rows))
+    return (await ask("match_genes", symbols=names, organism=organism))["items"]
 
 
-def found(index, name):
-    return [gene.symbol for gene in index.find(name).genes]
+def found(items, field="symbol"):
+    return [[match[field] for match in item["matches"]] for item in items]
 
 
 @pytest.mark.parametrize(
     ("texts", "meant"),
     [
-        (["7157", "7157.0", "7157,0", "007157", "NCBIGene:7157", "GeneID: 7157"], GeneNumber(7157)),
-        (["LOC94589"], GeneNumber(94589)),
-        (["HGNC:11998", "hgnc:11998", "HGNC:HGNC:11998"], ForeignId("hgnc", "HGNC:11998")),
-        (["ensg00000141510", "ENSG00000141510.18"], ForeignId("ensembl_gene", "ENSG00000141510")),
-        (["HLA-A", "\u00a0HLA‑A\n"], Symbol("HLA-A")),
-        (["Su(var)205"], Symbol("Su(var)205")),
+        (["7157", "7157.0", "7157,0", "007157", "NCBIGene:7157", "GeneID: 7157"], ("entrez", "NCBIGene:7157")),
+        (["LOC94589"], ("entrez", "NCBIGene:94589")),
+        (["HGNC:11998", "hgnc:11998", "HGNC:HGNC:11998"], ("hgnc", "HGNC:11998")),
+        (["ensg00000141510", "ENSG00000141510.18"], ("ensembl_gene", "ENSG00000141510")),
+        (["HLA-A", "\u00a0HLA‑A\n"], ("symbol", "HLA-A")),
+        (["Su(var)205"], ("symbol", "Su(var)205")),
     ],
 )
 def test_kinds_of_input(texts, meant):
@@ -43,22 +42,23 @@ def test_what_cannot_be_a_gene(text):
     assert isinstance(read_input(text), Invalid)
 
 
-def test_a_symbol_in_any_case_beats_an_alias():
-    index = index_of("human", summary_row(1, "CAP2"), summary_row(2, "SERPINB8", ["Cap2", "PI8"]))
-    assert (found(index, "Cap2"), found(index, "pi8")) == (["CAP2"], ["SERPINB8"])
+async def test_a_symbol_in_any_case_beats_an_alias(ask, simulator):
+    rows = summary_row(1, "CAP2"), summary_row(2, "SERPINB8", ["Cap2", "PI8"])
+    assert found(await match_among(ask, simulator, rows, ["Cap2", "pi8"])) == [["CAP2"], ["SERPINB8"]]
 
 
-def test_case_tells_fly_genes_apart():
-    rows = [(1, "dl", []), (2, "Delta", ["Dl"]), (3, "H", []), (4, "h", [])]
-    index = index_of("fly", *(summary_row(*row, FLY) for row in rows))
-    assert [found(index, name) for name in ("dl", "Dl", "H", "h")] == [["dl"], ["dl", "Delta"], ["H"], ["h"]]
-    assert "case matters" in index.find("DL").note
+async def test_case_tells_fly_genes_apart(ask, simulator):
+    rows = [summary_row(*row, FLY) for row in [(1, "dl", []), (2, "Delta", ["Dl"]), (3, "H", []), (4, "h", [])]]
+    *items, capitals = await match_among(ask, simulator, rows, ["dl", "Dl", "H", "h", "DL"], "fly")
+    assert found(items) == [["dl"], ["dl", "Delta"], ["H"], ["h"]]
+    assert "case matters" in capitals["note"]
+    assert capitals["reason"] == "letter_case"
 
 
-def test_a_species_goes_before_its_subspecies_and_knows_its_official_symbol():
+async def test_a_species_goes_before_its_subspecies_and_knows_its_official_symbol(ask, simulator):
     ours = summary_row(1, "ND1", nomenclaturesymbol="MT-ND1")
-    index = index_of("human", ours, summary_row(2, "ND1", [], ("Homo sapiens neanderthalensis", 63221)))
-    assert [gene.uid for name in ("ND1", "MT-ND1") for gene in index.find(name).genes] == [1, 1]
+    rows = ours, summary_row(2, "ND1", [], ("Homo sapiens neanderthalensis", 63221))
+    assert found(await match_among(ask, simulator, rows, ["ND1", "MT-ND1"]), "id") == [["NCBIGene:1"]] * 2
 
 
 def searcher(truth, searched):
@@ -72,11 +72,11 @@ def searcher(truth, searched):
 @given(st.lists(st.sets(st.integers(1, 30), max_size=2), max_size=60))
 async def test_pooling_attributes_exactly_whatever_is_shared(genes):
     truth = {f"id{place}": uids for place, uids in enumerate(genes)}
-    attributed = await attribute(list(truth), searcher(truth, []))
+    attributed = await group_test(list(truth), searcher(truth, []))
     assert {each: set(uids) for each, uids in attributed.items()} == truth
 
 
 async def test_pooling_a_thousand_ids_takes_twenty_searches():
     truth, searched = {f"id{n}": [n] for n in range(1_000)}, []
-    assert await attribute(list(truth), searcher(truth, searched)) == truth
+    assert await group_test(list(truth), searcher(truth, searched)) == truth
     assert len(searched) == 20

@@ -78,3 +78,10 @@ async def test_matching_identifiers(ask):
     page = await ask("match_hgnc", ids=["HGNC:11998", "NCBIGene:7157", "ENSG00000141510.3", "NCBIGene:22059", "TP53"])
     assert [item["status"] for item in page["items"]] == ["ok", "ok", "ok", "not_found", "invalid"]
     assert {item["matches"][0]["symbol"] for item in page["items"][:3]} == {"TP53"}
+
+
+async def test_a_failed_item_makes_the_reply_incomplete(ask, simulator):
+    simulator.inject("hgnc", Fault(count=99, status=500))
+    page = await ask("match_hgnc", ids=["HGNC:11998", "TP53"])
+    assert [item["status"] for item in page["items"]] == ["error", "invalid"]
+    assert [(each["code"], each["reason"]) for each in page["warnings"]] == [("incomplete", "server_error")]

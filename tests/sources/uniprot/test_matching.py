@@ -6,8 +6,6 @@ import respx
 
 from biorelay_simulator import Fault, generated
 from biorelay_workers.sources.uniprot import matching, queries
-from biorelay_workers.sources.uniprot.entries import read_entry
-from biorelay_workers.sources.uniprot.verdicts import judge_accession, judge_term, weigh
 
 
 async def match(ask, *values, **arguments):
@@ -30,8 +28,8 @@ def row(accession, symbol, *, reviewed=True, gene="1"):
     }
 
 
-def entry(accession, symbol, *, reviewed=True):
-    return read_entry(row(accession, symbol, reviewed=reviewed), None)
+def answer_with(simulator, path, *rows):
+    simulator.inject("uniprot", Fault(count=99, status=200, path=path, body=json.dumps({"results": rows})))
 
 
 async def test_every_way_to_name_a_protein(ask):
@@ -113,6 +111,7 @@ async def test_a_name_with_too_many_entries_spoils_no_other(ask, simulator):
         tp53, cox1, egfr = await match(ask, "TP53", "COX1", "EGFR")
     assert [verdict(tp53), verdict(cox1), verdict(egfr)] == [("ok", "P04637"), ("ambiguous",), ("ok", "P00533")]
     assert "900,000 entries" in cox1["note"]
+    assert cox1["reason"] == "too_many"
 
 
 async def test_endless_paging_is_an_error(ask, simulator):
@@ -133,21 +132,44 @@ async def test_a_reviewed_alias_does_not_hide_a_gene_without_a_reviewed_entry(as
 
 
 async def test_a_reply_that_would_be_too_large_says_what_it_cut(ask, monkeypatch):
-    monkeypatch.setattr(matching, "_MAX_REPLY_BYTES", 600)
+    monkeypatch.setattr(matching, "MAX_REPLY_BYTES", 600)
     page = await ask("match_uniprot", values=["1-Mar"])
     assert (page["items"][0]["status"], page["items"][0]["match_count"]) == ("ambiguous", 2)
     assert page["warnings"][0]["code"] == "truncated"
 
 
-def test_a_symbol_that_has_the_form_of_an_accession():
-    as_symbol = judge_term("B3GNT2", queries.Term("symbol", "B3GNT2"), [entry("Q9NY97", "B3GNT2")])
-    unused = judge_accession("B3GNT2", "B3GNT2", {"B3GNT2": None})
-    taken = judge_accession("B3GNT2", "B3GNT2", {"B3GNT2": entry("B3GNT2", "other", reviewed=False)})
-    assert [each.id for each in weigh("B3GNT2", unused, as_symbol).matches] == ["UniProtKB:Q9NY97"]
-    assert weigh("B3GNT2", taken, as_symbol).status == "ambiguous"
+@pytest.mark.parametrize(
+    ("with_that_accession", "expected"),
+    [([], ("ok", "Q9NY97")), ([row("B3GNT2", "other", reviewed=False)], ("ambiguous", "Q9NY97", "B3GNT2"))],
+)
+async def test_a_symbol_that_has_the_form_of_an_accession(ask, simulator, with_that_accession, expected):
+    answer_with(simulator, "accessions", *with_that_accession)
+    answer_with(simulator, "search", row("Q9NY97", "B3GNT2"))
+    assert list(map(verdict, await match(ask, "B3GNT2"))) == [expected]
 
 
-def test_letter_case_decides_between_two_symbols():
-    entries = [entry("P10041", "Dl"), entry("P15330", "dl")]
-    assert [each.id for each in judge_term("dl", queries.Term("symbol", "DL"), entries).matches] == ["UniProtKB:P15330"]
-    assert judge_term("DL", queries.Term("symbol", "DL"), entries).status == "ambiguous"
+async def test_letter_case_decides_between_two_symbols(ask, simulator):
+    answer_with(simulator, "search", row("P10041", "Dl"), row("P15330", "dl"))
+    items = await match(ask, "dl", "DL", organism="fly")
+    assert list(map(verdict, items)) == [("ok", "P15330"), ("ambiguous", "P10041", "P15330")]
+
+
+async def test_a_program_can_tell_why_without_reading_the_note(ask):
+    reasons = {
+        "P04637": None,
+        "LFS1": "alias",
+        "9-Sep": "date",
+        "P04637-2": "isoform",
+        "ABAD": "unreviewed",
+        "P01118": "replaced",
+        "NA": "missing_value",
+    }
+    assert {item["input"]: item.get("reason") for item in await match(ask, *reasons)} == reasons
+
+
+@pytest.mark.parametrize(("source", "value"), [("uniprot", "TP53"), ("entrez", "9-Sep")])
+async def test_a_failed_item_makes_the_reply_incomplete(ask, simulator, source, value):
+    simulator.inject(source, Fault(count=99, status=500))
+    page = await ask("match_uniprot", values=[value])
+    assert [(item["status"], item["reason"]) for item in page["items"]] == [("error", "server_error")]
+    assert [(each["code"], each["reason"]) for each in page["warnings"]] == [("incomplete", "server_error")]

@@ -1,9 +1,8 @@
 import pytest
 
 from biorelay_workers.kit import UNREADABLE, InputRejected, SourceFailure
-from biorelay_workers.sources.uniprot.accessions import ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, Accession
-from biorelay_workers.sources.uniprot.organisms import TAXA
-from biorelay_workers.sources.uniprot.queries import SEARCH, Search
+from biorelay_workers.sources.uniprot.proteins import ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, Accession
+from biorelay_workers.sources.uniprot.queries import SEARCH, TAXA, Search
 from tests.support.replies import response
 
 

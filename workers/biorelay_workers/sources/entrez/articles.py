@@ -1,19 +1,93 @@
-"""efetch: PubMed's articles, books and chapters."""
+"""PubMed: the operations get_articles and search_articles, and the reading of articles, books and chapters."""
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from biorelay_contracts.replies import single_page
 from biorelay_contracts.requests import one_line
-from biorelay_contracts.sources.entrez import Article
-from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
-from biorelay_workers.sources.entrez.eutils import id_list, post
-from biorelay_workers.sources.entrez.xml_records import records
+from biorelay_contracts.sources.entrez import Article, ArticlePage, ArticleSearchPage, GetArticles, SearchArticles
+from biorelay_workers.kit import DAY, HOUR, Call, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.sources.entrez.api import UIDS, id_list, post, xml_records
+from biorelay_workers.sources.entrez.search import Search, run_searches, search_lookup, warn_of_ignored
 
-_MATHML = "{http://www.w3.org/1998/Math/MathML}"
-_SUPERSCRIPTS = str.maketrans("0123456789+-−–‐", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁻", " ")
-_EXPONENT = re.compile(r"[-−–‐+]? ?[0-9]+(?P<fraction>[.·/][0-9]+)?")
-_FORMULAS = {"mfrac": "({})/({})", "msup": "{}^({})", "msubsup": "{}{}^({})"}
+REACHABLE_HITS = 9_999
+"""How many hits can be listed. PubMed refuses a page that starts at its 10,000th result or later."""
+SLIM_AUTHORS = 3
+
+_SORTS = {"relevance": "relevance", "date": "pub_date"}
+
+PUBMED_SEARCH = search_lookup("pubmed_search", "pubmed", lifetime=HOUR)
+
+# Operations
+
+
+async def get_articles(request: GetArticles, call: Call) -> ArticlePage:
+    """The articles in the order asked, and the PMIDs that are unknown or could not be fetched."""
+    articles, missing, failed = await _fetch(call, [int(pmid) for pmid in request.pmids], slim=request.slim)
+    return ArticlePage(
+        items=articles,
+        missing=missing,
+        failed=failed,
+        pagination=single_page(len(articles)),
+        provenance=call.provenance(),
+    )
+
+
+async def search_articles(request: SearchArticles, call: Call) -> ArticleSearchPage:
+    """One page of a search in PubMed's own syntax, without abstracts."""
+    start = request.offset
+    end = min(start + request.page_size, REACHABLE_HITS)
+    search = Search(request.query, end - start, start, _SORTS[request.sort])
+    [hits] = await run_searches(call, PUBMED_SEARCH, search)
+    warn_of_ignored(call, [*hits.ignored, *(f"the field [{field}]" for field in hits.unknown_fields)])
+    if end == REACHABLE_HITS < hits.count:
+        call.warn(
+            "truncated",
+            f"PubMed lists only the first {REACHABLE_HITS:,} of {hits.count:,} articles. "
+            "Split the query by date, as in AND 2020:2022[dp], for the rest.",
+        )
+    articles, missing, _ = await _fetch(call, hits.uids, slim=True)
+    if missing:
+        message = f"PubMed found the articles {', '.join(missing)}, but has no records of them yet. Ask again later."
+        call.warn("incomplete", message)
+    is_last = end >= min(hits.count, REACHABLE_HITS)
+    return ArticleSearchPage(
+        items=articles,
+        query_translation=hits.translation,
+        pagination=request.pagination(request.page_size, hits.count, next_offset=None if is_last else end),
+        provenance=call.provenance(),
+    )
+
+
+class _Fetched(NamedTuple):
+    articles: list[Article]
+    missing: list[str]
+    failed: list[str]
+
+
+async def _fetch(call: Call, pmids: Sequence[int], *, slim: bool) -> _Fetched:
+    """The articles in the order asked. Raises only if there was a failure and nothing else to show."""
+    fetches = await call.fetch_each(ARTICLE, (pmid for pmid in pmids if pmid in UIDS))
+    found = {pmid: each.value for pmid, each in fetches.items() if each.value}
+    errors = {pmid: each.error for pmid, each in fetches.items() if each.error}
+    failed = [str(pmid) for pmid in errors]
+    if errors:
+        first = next(iter(errors))
+        if not found:
+            fetches[first].result()
+        call.warn_missing(f"the articles {', '.join(failed)}", errors[first])
+    articles = [_slim(found[pmid]) if slim else found[pmid] for pmid in pmids if pmid in found]
+    missing = [str(pmid) for pmid in dict.fromkeys(pmids) if pmid not in found and pmid not in errors]
+    return _Fetched(articles, missing, failed)
+
+
+def _slim(article: Article) -> Article:
+    return article.model_copy(update={"abstract": None, "authors": article.authors[:SLIM_AUTHORS]})
+
+
+# Records, from efetch
 
 
 def _request(pmids: Sequence[int]) -> HttpRequest:
@@ -21,10 +95,14 @@ def _request(pmids: Sequence[int]) -> HttpRequest:
 
 
 def _parse(response: HttpResponse, pmids: Sequence[int]) -> ParseResult[int, Article]:
-    """PubMed leaves out what it does not have. A set that was cut off raises before that is concluded."""
-    found = records(response.stream(), "PubmedArticleSet", lambda element, _: element.tag == "ReferenceList")
+    """The articles by PMID. PubMed leaves out those that it does not have; a reply that was cut off raises."""
+    found = xml_records(response.stream(), "PubmedArticleSet", lambda element, _: element.tag == "ReferenceList")
     articles = (record for record in found if record.tag != "DeleteCitation")
     return {**dict.fromkeys(pmids), **each_record(articles, _pmid, _read)}
+
+
+# Cached for only a day, so that a retraction soon shows.
+ARTICLE = Lookup("article", int, Article, _request, _parse, lifetime=DAY, batch_size=100, max_body_bytes=128 * 2**20)
 
 
 def _pmid(record: Element) -> int:
@@ -97,6 +175,14 @@ def _is_retracted(record: Element) -> bool:
     return "Retracted Publication" in kinds or "RetractionIn" in notices
 
 
+# Markup as plain text
+
+_MATHML = "{http://www.w3.org/1998/Math/MathML}"
+_SUPERSCRIPTS = str.maketrans("0123456789+-−–‐", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁻", " ")
+_EXPONENT = re.compile(r"[-−–‐+]? ?[0-9]+(?P<fraction>[.·/][0-9]+)?")
+_FORMULAS = {"mfrac": "({})/({})", "msup": "{}^({})", "msubsup": "{}{}^({})"}
+
+
 def _text(element: Element | None) -> str | None:
     return None if element is None else one_line(_inline(element)) or None
 
@@ -108,12 +194,12 @@ def _inline(element: Element) -> str:
     text = element.text or ""
     for child in element:
         inner = _inline(child)
-        text += (_raised(inner) if child.tag == "sup" and text[-1:].isdigit() else inner) + (child.tail or "")
+        text += (_superscript(inner) if child.tag == "sup" and text[-1:].isdigit() else inner) + (child.tail or "")
     return text
 
 
-def _raised(text: str) -> str:
-    """A superscript after a digit. Run together, 10<sup>6</sup> would read as 106."""
+def _superscript(text: str) -> str:
+    """A superscript that follows a digit, as text. Run together, 10<sup>6</sup> would read as 106."""
     exponent = _EXPONENT.fullmatch(one_line(text))
     if not exponent:
         return text
@@ -131,7 +217,3 @@ def _formula(element: Element) -> str:
     if pattern and pattern.count("{}") == len(parts):
         return pattern.format(*parts)
     return f"√({''.join(parts)})" if name == "msqrt" else "".join(parts) if parts else element.text or ""
-
-
-# A day, so that a retraction soon shows.
-ARTICLE = Lookup("article", int, Article, _request, _parse, lifetime=DAY, batch_size=100, max_body_bytes=128 * 2**20)

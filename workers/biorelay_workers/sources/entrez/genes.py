@@ -1,22 +1,158 @@
-"""get_gene and get_pubmed_links."""
+"""Genes by their NCBI number: summaries, replaced ids and papers, and the operations get_gene and get_pubmed_links."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import BaseModel
 
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import EntityNotFoundError
-from biorelay_contracts.replies import cross_references
+from biorelay_contracts.replies import CrossReferences, cross_references
 from biorelay_contracts.sources.entrez import Gene, GetGene, GetPubmedLinks, PmidPage
-from biorelay_workers.kit import Call
-from biorelay_workers.sources.entrez.eutils import UIDS
-from biorelay_workers.sources.entrez.gene_details import GENE_DETAILS, GeneDetails
-from biorelay_workers.sources.entrez.gene_papers import GENE_PAPERS
-from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary, current_genes
+from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.sources.entrez.api import UIDS, id_list, post
+from biorelay_workers.sources.entrez.gene_xml import GENE_DETAILS, GeneDetails
+
+MAX_REPLACEMENTS = 8
+"""How far a chain of replaced ids is followed. The bound also ends a cycle."""
 
 _SEARCH_HINT = "Call search_genes and pass the id of a result."
+_LINK_NAME = "gene_pubmed"
+
+# Summaries, from esummary
+
+
+class GeneSummary(BaseModel):
+    """The few kilobytes that name and describe a gene. It is stored in the cache, so its fields keep their names."""
+
+    uid: int
+    symbol: str
+    nomenclature_symbol: str | None
+    """The naming authority's symbol, where NCBI shows another: MT-CO1 for its COX1."""
+    name: str | None
+    designations: list[str]
+    aliases: list[str]
+    summary: str | None
+    chromosome: str | None
+    map_location: str | None
+    omim: list[str]
+    organism: str | None
+    taxon_id: int | None
+    is_live: bool
+    replaced_by: int | None
+
+    @property
+    def curie(self) -> str:
+        return NCBI_GENE.of(self.uid)
+
+    @property
+    def symbols(self) -> list[str]:
+        """Its official symbols: NCBI's and the naming authority's."""
+        return [symbol for symbol in (self.symbol, self.nomenclature_symbol) if symbol]
+
+    def identity(self) -> dict[str, Any]:
+        """The fields that even the slimmest reply has."""
+        return {"id": self.curie, "symbol": self.symbol, "name": self.name, "organism": self.organism}
+
+
+def _summary_request(uids: Sequence[int]) -> HttpRequest:
+    return post("esummary", db="gene", retmode="json", id=id_list(uids))
+
+
+def _parse_summaries(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, GeneSummary]:
+    rows = (item for item in response.json()["result"].items() if item[0] != "uids")
+    return each_record(rows, lambda item: int(item[0]), lambda item: _read_summary(item[1]))
+
+
+def _read_summary(row: dict[str, Any]) -> GeneSummary | None:
+    if row.get("error") == "cannot get document summary":
+        return None
+    organism = row["organism"]
+    return GeneSummary(
+        uid=row["uid"],
+        symbol=row["name"],
+        nomenclature_symbol=row.get("nomenclaturesymbol") or None,
+        name=row["description"] or None,
+        designations=_split(row.get("otherdesignations", ""), "|"),
+        # Not at the bare comma, which belongs to symbols such as ARG5,6.
+        aliases=_split(row["otheraliases"], ", "),
+        summary=row.get("summary") or None,
+        chromosome=row.get("chromosome") or None,
+        map_location=row.get("maplocation") or None,
+        omim=[str(number) for number in row.get("mim") or ()],
+        organism=organism["scientificname"] or None,
+        taxon_id=organism["taxid"] or None,
+        is_live=not int(row["status"] or 0),
+        replaced_by=int(row.get("currentid") or 0) or None,
+    )
+
+
+def _split(text: str, separator: str) -> list[str]:
+    return [part.strip() for part in text.split(separator) if part.strip()]
+
+
+# NCBI allows 500 ids. Fewer keep a reply, at up to 10 KB a gene, small in memory.
+GENE_SUMMARY = Lookup(
+    "gene_summary", int, GeneSummary, _summary_request, _parse_summaries, lifetime=7 * DAY, batch_size=400
+)
+
+
+async def current_genes(call: Call, uids: Iterable[int]) -> dict[int, Fetch[GeneSummary]]:
+    """For each id, the record at the end of its chain of replacements."""
+    current = await call.fetch_each(GENE_SUMMARY, uids)
+    for _ in range(MAX_REPLACEMENTS):
+        replaced = {
+            uid: gene.replaced_by
+            for uid, fetch in current.items()
+            if (gene := fetch.value) and not gene.is_live and gene.replaced_by
+        }
+        if not replaced:
+            break
+        successors = await call.fetch_each(GENE_SUMMARY, replaced.values())
+        current |= {uid: successors[successor] for uid, successor in replaced.items()}
+    return current
+
+
+# Papers, from elink
+
+
+def _papers_request(uids: Sequence[int]) -> HttpRequest:
+    # A repeated `id` gives one set of links a gene; ids joined by commas would merge them.
+    ids = [str(uid) for uid in uids]
+    return post("elink", dbfrom="gene", db="pubmed", linkname=_LINK_NAME, retmode="json", id=ids)
+
+
+def _parse_papers(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, list[int]]:
+    document = response.json()
+    if document.get("ERROR") or document.get("error"):
+        raise ValueError("the links may be incomplete")
+    return each_record((each for each in document["linksets"] if each.get("ids")), _linked_gene, _read_pmids)
+
+
+def _linked_gene(linkset: dict[str, Any]) -> int:
+    [uid] = linkset["ids"]
+    return int(uid)
+
+
+def _read_pmids(linkset: dict[str, Any]) -> list[int]:
+    """The PMIDs of one gene's papers, highest first."""
+    groups = linkset.get("linksetdbs", [])
+    if any("ERROR" in part for part in (linkset, *groups)):
+        raise ValueError("the links may be incomplete")
+    pmids = {int(pmid) for group in groups if group["linkname"] == _LINK_NAME for pmid in group.get("links", ())}
+    return sorted(pmids, reverse=True)
+
+
+GENE_PAPERS = Lookup("gene_papers", int, list[int], _papers_request, _parse_papers, lifetime=DAY, batch_size=25)
+
+# Operations
 
 
 async def get_gene(request: GetGene, call: Call) -> Gene:
+    """A gene's summary and, unless the request is slim or brief, the details that only its XML record has."""
     uid = _uid(request.entrez_id)
     # The summary goes first, so that an unknown id never joins a batch of the large records.
-    gene = await _require_live(call, uid, await call.fetch(GENE_SUMMARY, uid))
+    gene = await _require_current(call, uid, await call.fetch(GENE_SUMMARY, uid))
     if request.slim:
         return Gene(**gene.identity(), provenance=call.provenance())
     details = None if request.brief else await _details(call, uid)
@@ -35,25 +171,26 @@ async def get_gene(request: GetGene, call: Call) -> Gene:
 
 
 async def get_pubmed_links(request: GetPubmedLinks, call: Call) -> PmidPage:
+    """One page of the PMIDs that NCBI links to a gene."""
     uid = _uid(request.entrez_id)
     summary, papers = GENE_SUMMARY.of(uid), GENE_PAPERS.of(uid)
     await call.resolve(summary, papers)
     # Papers prove that a gene exists; without any, only its summary can tell.
     if summary.error and papers.value:
-        call.warn_missing("whether the gene is still current", summary.error)
+        call.warn_missing("the gene's record, which says whether its id is still current", summary.error)
     else:
-        await _require_live(call, uid, summary.result())
+        await _require_current(call, uid, summary.result())
     pmids, pagination = request.cut_page(papers.result() or [], request.limit)
     return PmidPage(items=[str(pmid) for pmid in pmids], pagination=pagination, provenance=call.provenance())
 
 
 async def _details(call: Call, uid: int) -> GeneDetails | None:
-    wanted = GENE_DETAILS.of(uid)
-    await call.resolve(wanted)
-    return call.optional(wanted, "the gene's type and most cross-references")
+    fetch = GENE_DETAILS.of(uid)
+    await call.resolve(fetch)
+    return call.optional(fetch, "the gene's type and most cross-references")
 
 
-def _cross_references(gene: GeneSummary, details: GeneDetails | None) -> dict[str, list[str]]:
+def _cross_references(gene: GeneSummary, details: GeneDetails | None) -> CrossReferences:
     found = details.model_dump(exclude={"gene_type"}) if details else {}
     return cross_references(**found | {"omim": found.get("omim") or gene.omim, "entrez": [gene.curie]})
 
@@ -67,10 +204,11 @@ def _uid(curie: str) -> int:
 
 def _unknown(uid: int) -> EntityNotFoundError:
     curie = NCBI_GENE.of(uid)
-    return EntityNotFoundError(f"NCBI has no gene {curie}.", _SEARCH_HINT, invalid_input=curie)
+    return EntityNotFoundError(f"NCBI has no gene with the id {curie}.", _SEARCH_HINT, invalid_input=curie)
 
 
-async def _require_live(call: Call, uid: int, gene: GeneSummary | None) -> GeneSummary:
+async def _require_current(call: Call, uid: int, gene: GeneSummary | None) -> GeneSummary:
+    """The gene if it is current. For one that is unknown or retired, raise an error that names any successor."""
     if gene is None:
         raise _unknown(uid)
     if gene.is_live:
@@ -85,7 +223,7 @@ async def _require_live(call: Call, uid: int, gene: GeneSummary | None) -> GeneS
 
 
 async def _successor(call: Call, gene: GeneSummary) -> str | None:
-    """The live end of the chain of replacements, or its next link if the end cannot be fetched."""
+    """The current gene at the end of the chain of replacements, or the next one if the end cannot be fetched."""
     if gene.replaced_by is None:
         return None
     end = (await current_genes(call, [gene.replaced_by]))[gene.replaced_by].value

@@ -1,16 +1,17 @@
-"""UniProtKB entries, read from its JSON."""
+"""Reading UniProt's replies: its errors, and the entries in its JSON."""
 
 import re
 from typing import Any, Literal
 
 from biorelay_contracts.curies import CHEMBL_ENTITY, NCBI_GENE, STRING_PROTEIN, UNIPROT_PROTEIN
-from biorelay_contracts.errors import AmbiguousQueryError, UnresolvedEntityError, UpstreamError, excerpt
+from biorelay_contracts.errors import AmbiguousQueryError, Reason, UnresolvedEntityError, UpstreamError, excerpt
 from biorelay_contracts.replies import CrossReferences, Model, cross_references, links, many
 from biorelay_contracts.sources.uniprot import ProteinSummary
 from biorelay_workers.kit import DAY, HttpResponse, InputRejected, SourceFailure
 
 Row = dict[str, Any]
 Detail = Literal["links", "record", "sequence"]
+"""How much of an entry to ask for. Each level includes the one before."""
 
 LIFETIME = 7 * DAY
 MAX_OR_TERMS = 50
@@ -31,6 +32,8 @@ FIELDS: dict[Detail, str] = {
 
 
 class Entry(Model):
+    """A current entry of UniProtKB, as the cache stores it."""
+
     summary: ProteinSummary
     symbols: list[str] = many()
     aliases: list[str] = many()
@@ -43,21 +46,27 @@ class Entry(Model):
     release: str | None = None
 
     def shows(self, isoform: str) -> bool:
-        """An entry that lists no isoforms has only the first."""
+        """Whether the entry's sequence is this isoform's. An entry that lists no isoforms has only the first."""
         return self.isoforms.get(isoform, not self.isoforms and isoform.endswith("-1"))
 
 
 class Retired(Model):
+    """An accession that is no longer in use, and those that replace it."""
+
     reason: str
     """MERGED, DEMERGED or DELETED."""
     successors: list[str]
     release: str | None = None
 
     def describe(self, curie: str) -> str:
-        fate = {"MERGED": "merged into", "DEMERGED": "split into"}.get(self.reason, "replaced by")
+        """A sentence that says what became of the accession."""
+        change = {"MERGED": "merged into", "DEMERGED": "split into"}.get(self.reason, "replaced by")
         if self.successors:
-            return f"{curie} was {fate} {', '.join(self.successors)}."
+            return f"{curie} was {change} {', '.join(self.successors)}."
         return f"{curie} was deleted from UniProtKB."
+
+
+# Replies
 
 
 def release_of(response: HttpResponse) -> str | None:
@@ -66,44 +75,36 @@ def release_of(response: HttpResponse) -> str | None:
 
 def results_of(response: HttpResponse) -> list[Row]:
     if not isinstance(rows := response.json()["results"], list):
-        raise SourceFailure("sent no list of results")
+        raise SourceFailure("sent no list of results", Reason.UNREADABLE)
     return rows
 
 
 def check_accepted(response: HttpResponse) -> None:
-    """A 400 about a value fails only that value. Any other, such as one about a field, fails the request."""
+    """Raise for status 400. One about a value fails only that value; any other fails the whole request."""
     if response.status != 400:
         return
-    reason = excerpt(" ".join(response.json()["messages"]))
-    if re.search("accession.* has invalid format", reason, re.IGNORECASE):
+    stated = excerpt(" ".join(response.json()["messages"]))
+    if re.search("accession.* has invalid format", stated, re.IGNORECASE):
         hint = "Call search_uniprot and pass the id of a result."
-        raise InputRejected(UnresolvedEntityError(f"UniProt rejects the accession: {reason}", hint))
-    if re.search("invalid syntax|filter value", reason):
+        raise InputRejected(UnresolvedEntityError(f"UniProt rejects the accession: {stated}", hint))
+    if re.search("invalid syntax|filter value", stated):
         hint = "Search again with a protein's name or gene symbol, and an organism's scientific name."
-        raise InputRejected(AmbiguousQueryError(f"UniProt cannot interpret the query: {reason}", hint))
+        raise InputRejected(AmbiguousQueryError(f"UniProt cannot interpret the query: {stated}", hint))
     hint = "UniProt's API may have changed. Run `biorelay doctor`, and look for a newer biorelay."
-    raise UpstreamError(f"UniProt rejected the request: {reason}", hint, retryable=False)
+    raise UpstreamError(
+        f"UniProt rejected the request: {stated}", hint, retryable=False, reason=Reason.UNEXPECTED_STATUS
+    )
+
+
+# Entries
 
 
 def is_retired(row: Row) -> bool:
     return bool(row["entryType"] == "Inactive")
 
 
-def read_summary(row: Row) -> ProteinSummary:
-    description = row.get("proteinDescription", {})
-    names = [description.get("recommendedName"), *description.get("submissionNames", [])]
-    return ProteinSummary(
-        id=UNIPROT_PROTEIN.of(row["primaryAccession"]),
-        name=next((name["fullName"]["value"] for name in names if name), None),
-        gene_symbol=next(iter(_symbols(row)), None),
-        organism=row["organism"].get("scientificName"),
-        taxon_id=row["organism"]["taxonId"],
-        reviewed="Swiss-Prot" in row["entryType"],
-    )
-
-
 def read_entry(row: Row, release: str | None, detail: Detail = "links") -> Entry:
-    summary, comments = read_summary(row), row.get("comments", [])
+    summary, comments = _read_summary(row), row.get("comments", [])
     found = _cross_references(summary.id, row.get("uniProtKBCrossReferences", []))
     whole = detail != "links"
     return Entry(
@@ -129,12 +130,25 @@ def read_entry(row: Row, release: str | None, detail: Detail = "links") -> Entry
     )
 
 
+def _read_summary(row: Row) -> ProteinSummary:
+    description = row.get("proteinDescription", {})
+    names = [description.get("recommendedName"), *description.get("submissionNames", [])]
+    return ProteinSummary(
+        id=UNIPROT_PROTEIN.of(row["primaryAccession"]),
+        name=next((name["fullName"]["value"] for name in names if name), None),
+        gene_symbol=next(iter(_symbols(row)), None),
+        organism=row["organism"].get("scientificName"),
+        taxon_id=row["organism"]["taxonId"],
+        reviewed="Swiss-Prot" in row["entryType"],
+    )
+
+
 def _symbols(row: Row) -> list[str]:
     return [gene["geneName"]["value"] for gene in row.get("genes", []) if "geneName" in gene]
 
 
 def _function(comments: list[Row]) -> str | None:
-    """One line a comment. One about a single chain or isoform starts with its name."""
+    """The protein's function, one line a comment. A comment on a single chain or isoform starts with its name."""
     lines = [
         f"{comment['molecule']}: {text['value']}" if comment.get("molecule") else text["value"]
         for comment in comments
@@ -174,5 +188,5 @@ def _cross_references(own: str, rows: list[Row]) -> CrossReferences:
 
 
 def _unversioned(accession: str) -> str:
-    """Only Ensembl's own and RefSeq's ids end in a version. In others, such as F52E1.7, the dot is part of the id."""
+    """An id without its version. Only Ensembl's and RefSeq's have one: in F52E1.7, the dot is part of the id."""
     return accession.partition(".")[0] if re.match("ENS|[A-Z]{2}_", accession) else accession

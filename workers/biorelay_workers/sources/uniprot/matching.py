@@ -1,38 +1,88 @@
-"""Matching a list of accessions, symbols and foreign identifiers to entries, many to a request."""
+"""The operation match_uniprot: from accessions, gene symbols and other databases' ids to entries."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from biorelay_contracts.biology import ensembl_gene, is_date
+from biorelay_contracts.biology import HUMAN, ensembl_gene, is_date, may_mean_missing
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, STRING_PROTEIN, UNIPROT_PROTEIN, Curie
-from biorelay_contracts.errors import BiorelayError
-from biorelay_contracts.replies import single_page
-from biorelay_contracts.requests import MAX_REPLY_BYTES, one_line
-from biorelay_contracts.sources.entrez import MATCH_GENES
-from biorelay_contracts.sources.uniprot import MatchUniprot, UniprotMatch, UniprotMatchPage
-from biorelay_workers.kit import Call
-from biorelay_workers.sources.uniprot.accessions import ENTRIES, ENTRIES_OR_RETIRED, Accession
+from biorelay_contracts.errors import BiorelayError, Reason
+from biorelay_contracts.requests import MAX_REPLY_BYTES
+from biorelay_contracts.sources.entrez import MATCH_GENES, GeneMatch
+from biorelay_contracts.sources.uniprot import MatchedOn, MatchedProtein, MatchUniprot, UniprotMatch, UniprotMatchPage
+from biorelay_workers.kit import Call, MatchResult, clean_identifier, match_page
 from biorelay_workers.sources.uniprot.entries import Entry, Retired
-from biorelay_workers.sources.uniprot.organisms import organism_clause
-from biorelay_workers.sources.uniprot.queries import Term, TermKind, find_carriers
-from biorelay_workers.sources.uniprot.verdicts import (
-    Fate,
-    Found,
-    is_sure,
-    judge_accession,
-    judge_date,
-    judge_term,
-    may_hide_a_gene,
-    weigh,
-    without_match,
-)
+from biorelay_workers.sources.uniprot.proteins import ENTRIES, ENTRIES_OR_RETIRED, Accession
+from biorelay_workers.sources.uniprot.queries import Term, TermKind, find_entries, organism_clause
 
-_DASHES = str.maketrans(dict.fromkeys([*range(0x2010, 0x2015), 0x2212], "-"))
+Result = MatchResult[MatchedProtein]
+AccessionResult = Entry | Retired | BiorelayError | None
+"""What UniProt said of an accession. None means that it is unknown."""
+TermResult = list[Entry] | BiorelayError
+
+_ONLY_UNREVIEWED = "No reviewed entry fits."
+
+
+async def match_uniprot(request: MatchUniprot, call: Call) -> UniprotMatchPage:
+    """One item for each value. Each distinct value is matched once, many to a request."""
+    cleaned = {raw: clean_identifier(raw) for raw in request.values}
+    results, release = await _match(call, list(cleaned.values()), request.organism)
+    if dates := [text for text, result in results.items() if not result.matches and is_date(text)]:
+        results |= await _match_dates(call, dates, request.organism)
+    items = [results[cleaned[raw]].to_item(UniprotMatch, raw) for raw in request.values]
+    return match_page(call, UniprotMatchPage, _fit_in_reply(call, items), release)
+
+
+async def _match(call: Call, values: Sequence[str], organism: str) -> tuple[dict[str, Result], str | None]:
+    """Each distinct value's result, and the oldest release of UniProt that they come from."""
+    readings = {text: _read_value(text) for text in values}
+    accessions = {text: each.accession for text, each in readings.items() if each.accession}
+    records = await _fetch_accessions(call, {accession.partition("-")[0] for accession in accessions.values()})
+    by_accession = {text: _match_accession(accession, records) for text, accession in accessions.items()}
+    terms = {text: each.term for text, each in readings.items() if each.term and not _is_final(by_accession.get(text))}
+    found = await _fetch_terms(call, terms, organism)
+    by_term = {text: _match_term(text, terms[text], entries) for text, entries in found.items()}
+    used = [*records.values(), *(entries[0] for entries in found.values() if isinstance(entries, list) and entries)]
+    releases = [each.release for each in used if isinstance(each, Entry | Retired) and each.release]
+    results = {text: _combine(text, by_accession.get(text), by_term.get(text)) for text in readings}
+    return results, min(releases, default=None)
+
+
+def _is_final(by_accession: Result | None) -> bool:
+    """Whether a value need not be tried as a symbol: it is a reviewed entry's accession, or its lookup failed."""
+    if by_accession is None:
+        return False
+    return by_accession.status == "error" or any(match.reviewed for match in by_accession.matches)
+
+
+def _combine(text: str, by_accession: Result | None, by_term: Result | None) -> Result:
+    """One result from a value's readings as an accession and as a symbol or id."""
+    if not (by_accession and by_term):
+        return by_accession or by_term or Result.invalid(_NOT_A_VALUE)
+    others = [match for match in by_term.matches if match.id not in {each.id for each in by_accession.matches}]
+    if by_term.status == "error" or (others and not by_accession.matches):
+        return by_term
+    if not others:
+        return by_accession
+    note = f"{text} is both an accession and a gene name. If the accession is meant, write UniProtKB:{text.upper()}."
+    return Result.found([*others, *by_accession.matches], note)
+
+
+def _matched(entry: Entry, matched_on: MatchedOn) -> MatchedProtein:
+    return MatchedProtein(**dict(entry.summary), matched_on=matched_on, cross_references=entry.cross_references)
+
+
+# Reading a value
+
 _SYMBOL = re.compile(r"(?=.*[^\W\d_])[\w(][\w.@/()'+&#\[\]-]{0,59}")
 _FASTA_HEADER = re.compile(r">?(?:sp|tr)\|([^|]+)(?:\|[^|;]*)?")
 _SEQUENCE_ID = re.compile(r"(?:ENS[A-Z]{0,4}[TP][0-9]{11}|[NXYW][MPR]_[0-9]{6,9})(?:\.[0-9]+)?", re.IGNORECASE)
 _FOREIGN_IDS: dict[TermKind, Curie] = {"entrez": NCBI_GENE, "hgnc": HGNC_GENE, "string": STRING_PROTEIN}
+_NOT_A_VALUE = (
+    "This is not a single UniProt accession, gene symbol, STRING id or gene id. "
+    "Write gene ids like NCBIGene:7157, HGNC:11998 or ENSG00000141510."
+)
 
 
 class _Reading(NamedTuple):
@@ -42,42 +92,7 @@ class _Reading(NamedTuple):
     term: Term | None = None
 
 
-async def match_uniprot(request: MatchUniprot, call: Call) -> UniprotMatchPage:
-    cleaned = {raw: one_line(raw).translate(_DASHES) for raw in request.values}
-    matches, release = await _match(call, list(cleaned.values()), request.organism)
-    if dates := [text for text, match in matches.items() if not match.matches and is_date(text)]:
-        matches |= await _match_dates(call, dates, request.organism)
-    items = _fit(call, [matches[cleaned[raw]].model_copy(update={"input": raw}) for raw in request.values])
-    return UniprotMatchPage(items=items, pagination=single_page(len(items)), provenance=call.provenance(release))
-
-
-async def _match(call: Call, values: Sequence[str], organism: str) -> tuple[dict[str, UniprotMatch], str | None]:
-    """Each distinct value's match, and the oldest release that they come from."""
-    readings = {text: _read(text) for text in values}
-    accessions = {text: each.accession for text, each in readings.items() if each.accession}
-    fates = await _trace(call, {accession.partition("-")[0] for accession in accessions.values()})
-    by_accession = {text: judge_accession(text, accession, fates) for text, accession in accessions.items()}
-    terms = {text: each.term for text, each in readings.items() if each.term and not is_sure(by_accession.get(text))}
-    carriers = await _carriers(call, terms, organism)
-    by_term = {text: judge_term(text, terms[text], found) for text, found in carriers.items()}
-    records = [*fates.values(), *(found[0] for found in carriers.values() if isinstance(found, list) and found)]
-    releases = [each.release for each in records if isinstance(each, Entry | Retired) and each.release]
-    matches = {text: weigh(text, by_accession.get(text), by_term.get(text)) for text in readings}
-    return matches, min(releases, default=None)
-
-
-async def _match_dates(call: Call, dates: Sequence[str], organism: str) -> dict[str, UniprotMatch]:
-    """Spreadsheets turn symbols into dates. Entrez's matching knows which genes a date may have been."""
-    try:
-        repairs = (await call.ask(MATCH_GENES, symbols=dates, organism=organism)).items
-    except BiorelayError as error:
-        return {text: without_match(text, "error", error.error.message, error.code) for text in dates}
-    repairs = [each for each in repairs if each.status == "error" or any(g.matched_on == "date" for g in each.matches)]
-    by_symbol, _ = await _match(call, [gene.symbol for each in repairs for gene in each.matches], organism)
-    return {each.input: judge_date(each, by_symbol) for each in repairs}
-
-
-def _read(text: str) -> _Reading:
+def _read_value(text: str) -> _Reading:
     symbol = Term("symbol", text.upper()) if _SYMBOL.fullmatch(text) and not _SEQUENCE_ID.fullmatch(text) else None
     header = _FASTA_HEADER.fullmatch(text)
     if curie := UNIPROT_PROTEIN.repair(header[1] if header else text):
@@ -91,52 +106,167 @@ def _read(text: str) -> _Reading:
     return _Reading(term=symbol)
 
 
-async def _trace(call: Call, accessions: Collection[str]) -> dict[str, Fate]:
-    """What became of each accession, and of the successors of those that are retired."""
-    fates = await _fates(call, accessions)
-    retired = [fate for fate in fates.values() if isinstance(fate, Retired)]
-    successors = {UNIPROT_PROTEIN.local(each) for fate in retired for each in fate.successors} - fates.keys()
-    wanted = await call.fetch_each(ENTRIES, [Accession(each, "links") for each in sorted(successors)])
-    return fates | {key.accession: each.error or each.value for key, each in wanted.items()}
+# Accessions
 
 
-async def _fates(call: Call, accessions: Collection[str]) -> dict[str, Fate]:
-    wanted = await call.fetch_each(ENTRIES, [Accession(each, "links") for each in sorted(accessions)])
-    missing = [key for key, each in wanted.items() if not (each.value or each.error)]
-    wanted |= await call.fetch_each(ENTRIES_OR_RETIRED, missing)
-    return {key.accession: each.error or each.value for key, each in wanted.items()}
+async def _fetch_accessions(call: Call, accessions: Collection[str]) -> dict[str, AccessionResult]:
+    """What UniProt says of each accession, and of the successors of those that are retired."""
+    fetches = await call.fetch_each(ENTRIES, [Accession(each, "links") for each in sorted(accessions)])
+    missing = [key for key, fetch in fetches.items() if not (fetch.value or fetch.error)]
+    fetches |= await call.fetch_each(ENTRIES_OR_RETIRED, missing)
+    retired = [fetch.value for fetch in fetches.values() if isinstance(fetch.value, Retired)]
+    successors = {UNIPROT_PROTEIN.local(curie) for each in retired for curie in each.successors} - set(accessions)
+    fetches |= await call.fetch_each(ENTRIES, [Accession(each, "links") for each in sorted(successors)])
+    return {key.accession: fetch.error or fetch.value for key, fetch in fetches.items()}
 
 
-async def _carriers(call: Call, terms: Mapping[str, Term], organism: str) -> dict[str, Found]:
+def _match_accession(accession: str, records: Mapping[str, AccessionResult]) -> Result:
+    without_isoform = accession.partition("-")[0]
+    record, curie = records[without_isoform], UNIPROT_PROTEIN.of(accession)
+    if isinstance(record, BiorelayError):
+        return Result.from_error(record)
+    if isinstance(record, Retired):
+        return _match_successors(curie, record, records)
+    if record is None:
+        return Result.not_found(f"UniProt has no entry {curie}.")
+    if accession == without_isoform:
+        return Result.found([_matched(record, "accession")])
+    if accession not in record.isoforms and not record.shows(accession):
+        return Result.not_found(f"{record.summary.id} has no isoform {accession}.")
+    isoform = _matched(record, "isoform").model_copy(update={"id": curie})
+    return Result.found([isoform], f"This is an isoform of {record.summary.id}.", Reason.ISOFORM)
+
+
+def _match_successors(curie: str, retired: Retired, records: Mapping[str, AccessionResult]) -> Result:
+    successors = [records[UNIPROT_PROTEIN.local(each)] for each in retired.successors]
+    note = retired.describe(curie)
+    if error := next((each for each in successors if isinstance(each, BiorelayError)), None):
+        failed = Result.failed(error)
+        return replace(failed, note=f"{note} {failed.note}")
+    matches = [_matched(each, "successor") for each in successors if isinstance(each, Entry)]
+    if len(successors) > 1:
+        # Even if only one of them is left, it may be another species' protein.
+        return Result("ambiguous", matches, note, Reason.REPLACED)
+    return Result.found(matches, note, Reason.REPLACED) if matches else Result.not_found(note, Reason.RETIRED)
+
+
+# Gene symbols, and the ids of other databases
+
+
+async def _fetch_terms(call: Call, terms: Mapping[str, Term], organism: str) -> dict[str, TermResult]:
     """Each value's reviewed entries and, where those do not settle it, its unreviewed ones."""
     if symbols := {text: term for text, term in terms.items() if term.kind == "symbol"}:
         clause = await organism_clause(call, organism)
         terms = {**terms, **{text: term._replace(organism=clause) for text, term in symbols.items()}}
-    found = await find_carriers(call, terms.values())
-    unreviewed = {
-        term: term._replace(reviewed=False) for term, each in found.items() if not each or may_hide_a_gene(term, each)
-    }
-    more = await find_carriers(call, unreviewed.values())
+    found = await find_entries(call, terms.values())
+    unreviewed = {term: term._replace(reviewed=False) for term in found if _needs_unreviewed(term, found[term])}
+    more = await find_entries(call, unreviewed.values())
     found |= {term: _joined(found[term], more[other]) for term, other in unreviewed.items()}
     return {text: found[term] for text, term in terms.items()}
 
 
-def _joined(reviewed: Found, unreviewed: Found) -> Found:
+def _needs_unreviewed(term: Term, reviewed: TermResult) -> bool:
+    """Whether no reviewed entry has the term, or they have it only as an alias, which may hide another gene.
+
+    Every human gene has a reviewed entry, but many genes of other organisms have none.
+    """
+    if isinstance(reviewed, BiorelayError):
+        return False
+    is_only_an_alias = term.kind == "symbol" and not _with_symbol(term.value, reviewed)
+    return not reviewed or (is_only_an_alias and any(entry.summary.taxon_id != HUMAN for entry in reviewed))
+
+
+def _joined(reviewed: TermResult, unreviewed: TermResult) -> TermResult:
     return [*reviewed, *unreviewed] if isinstance(reviewed, list) and isinstance(unreviewed, list) else unreviewed
 
 
-def _fit(call: Call, items: Sequence[UniprotMatch]) -> list[UniprotMatch]:
-    """Shorten the longest lists of equal matches until the reply fits in one message."""
+def _match_term(text: str, term: Term, found: TermResult) -> Result:
+    if isinstance(found, BiorelayError):
+        return Result.from_error(found)
+    if may_mean_missing(text) and not any(entry.summary.reviewed and text in entry.symbols for entry in found):
+        note = "This usually stands for a missing value, and no reviewed entry has it as its gene symbol."
+        return Result.invalid(note, Reason.MISSING_VALUE)
+    if not found:
+        what = "gene name in this organism" if term.kind == "symbol" else "identifier"
+        return Result.not_found(f"No UniProt entry has this {what}.")
+    entries = sorted({entry.summary.id: entry for entry in found}.values(), key=lambda entry: entry.summary.id)
+    reviewed = [entry for entry in entries if entry.summary.reviewed]
+    best = _with_symbol(text, reviewed or entries) if term.kind == "symbol" else entries
+    if not best:
+        return _match_alias(text, reviewed, entries)
+    matches = [_matched(entry, term.kind) for entry in best]
+    return Result.found(matches) if reviewed else Result.found(matches, _ONLY_UNREVIEWED, Reason.UNREVIEWED)
+
+
+def _match_alias(alias: str, reviewed: Sequence[Entry], entries: Sequence[Entry]) -> Result:
+    """The entries that have an alias, and before them any unreviewed ones of a gene whose symbol it is."""
+    aliased = reviewed or entries
+    other_genes = [entry for entry in _with_symbol(alias, entries) if _is_another_gene(entry, reviewed)]
+    genes = dict.fromkeys(entry.summary.gene_symbol or entry.summary.id for entry in aliased[:10])
+    note = f"{alias} is an alias of {', '.join(genes)}."
+    if other_genes:
+        note += " It is also the symbol of another gene, whose entries are unreviewed."
+    elif not reviewed:
+        note += f" {_ONLY_UNREVIEWED}"
+    matches = [_matched(entry, "symbol") for entry in other_genes] + [_matched(entry, "alias") for entry in aliased]
+    return Result.found(matches, note, Reason.ALIAS)
+
+
+def _with_symbol(symbol: str, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries with the symbol as spelt, or else in any letter case. In flies, case tells genes apart."""
+    as_spelt = [entry for entry in entries if symbol in entry.symbols]
+    return as_spelt or [entry for entry in entries if symbol.upper() in map(str.upper, entry.symbols)]
+
+
+def _is_another_gene(entry: Entry, others: Sequence[Entry]) -> bool:
+    """Whether an entry's links show it to be of another gene. An unreviewed one may just keep an old symbol."""
+    return bool(_gene_ids(entry)) and all(_gene_ids(entry).isdisjoint(_gene_ids(other)) for other in others)
+
+
+def _gene_ids(entry: Entry) -> set[str]:
+    return {gene for key in ("entrez", "ensembl_gene") for gene in entry.cross_references.get(key, ())}
+
+
+# Symbols that a spreadsheet turned into dates
+
+
+async def _match_dates(call: Call, dates: Sequence[str], organism: str) -> dict[str, Result]:
+    """Results for the dates behind which match_genes finds a gene. It knows their current symbols."""
+    try:
+        repairs = (await call.ask(MATCH_GENES, symbols=dates, organism=organism)).items
+    except BiorelayError as error:
+        return dict.fromkeys(dates, Result.failed(error))
+    repairs = [each for each in repairs if each.status == "error" or any(g.matched_on == "date" for g in each.matches)]
+    by_symbol, _ = await _match(call, [gene.symbol for each in repairs for gene in each.matches], organism)
+    return {each.input: _match_date(each, by_symbol) for each in repairs}
+
+
+def _match_date(repair: GeneMatch, by_symbol: Mapping[str, Result]) -> Result:
+    if repair.status == "error":
+        return Result.of_item(repair).with_matches([])
+    results = [by_symbol[gene.symbol] for gene in repair.matches]
+    if failed := next((result for result in results if result.status == "error"), None):
+        return failed
+    matches = [match.model_copy(update={"matched_on": "date"}) for result in results for match in result.matches]
+    return Result(results[0].status if len(results) == 1 else "ambiguous", matches, repair.note, Reason.DATE)
+
+
+# The size of a reply
+
+
+def _fit_in_reply(call: Call, items: Sequence[UniprotMatch]) -> list[UniprotMatch]:
+    """The items, with the longest lists of equal matches shortened until they fit in one message."""
     kept, most = list(items), max(len(item.matches) for item in items)
     while most > 1 and sum(len(item.encode()) for item in kept) > MAX_REPLY_BYTES:
         most //= 2
-        kept = [_cut(item, most) for item in items]
+        kept = [_shorten(item, most) for item in items]
     if any(item.match_count for item in kept):
-        call.warn("truncated", f"Items with a match_count show only {most}. Send fewer values for all.")
+        message = f"To fit the reply, no value lists more than {most:,} entries. Send fewer values to see them all."
+        call.warn("truncated", message)
     return kept
 
 
-def _cut(item: UniprotMatch, most: int) -> UniprotMatch:
+def _shorten(item: UniprotMatch, most: int) -> UniprotMatch:
     if len(item.matches) <= most:
         return item
     note = f"{item.note or ''} {len(item.matches)} entries fit, of which {most} are listed.".strip()

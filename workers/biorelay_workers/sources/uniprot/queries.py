@@ -1,4 +1,4 @@
-"""UniProt's search: by words, and by the symbols and identifiers that entries carry."""
+"""UniProt's query language, and the lookups that use it: organisms, searches, and entries by symbol or id."""
 
 import itertools
 import re
@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from biorelay_contracts.biology import MODEL_TAXA, taxon_id
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, STRING_PROTEIN
-from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, UpstreamError
+from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason, UpstreamError, excerpt
 from biorelay_contracts.replies import Model
 from biorelay_workers.kit import (
     DAY,
@@ -26,23 +27,13 @@ from biorelay_workers.sources.uniprot.entries import (
     MAX_OR_TERMS,
     MAX_RESULTS,
     Entry,
+    Row,
     check_accepted,
     is_retired,
     read_entry,
     release_of,
     results_of,
 )
-
-TermKind = Literal["symbol", "string", "entrez", "hgnc", "ensembl_gene"]
-
-_MAX_PAGES = 10
-_NEXT_CURSOR = re.compile(r'<[^>]*[?&]cursor=([^&>]+)[^>]*>\s*;\s*rel="?next')
-_DATABASES = {
-    "string": ("string", STRING_PROTEIN.prefix),
-    "entrez": ("geneid", NCBI_GENE.prefix),
-    "hgnc": ("hgnc", HGNC_GENE.prefix),
-    "ensembl_gene": ("ensembl", ""),
-}
 
 
 def quoted(text: str) -> str:
@@ -51,23 +42,78 @@ def quoted(text: str) -> str:
 
 
 def narrowed(query: str, reviewed: bool, organism: str | None) -> str:
+    """The query, limited to reviewed or to unreviewed entries, and to an organism's clause if there is one."""
     return " AND ".join(filter(None, [f"({query})", f"reviewed:{str(reviewed).lower()}", organism]))
 
 
+# Organisms
+
+
+async def organism_clause(call: Call, organism: str) -> str | None:
+    """The part of a query that limits it to an organism, or None for all organisms."""
+    if organism.lower() in ("all", "any"):
+        return None
+    taxon = taxon_id(organism) or await _find_taxon(call, organism)
+    # Only taxonomy_id reaches the strains of a species, but for humans it would add the Neanderthal.
+    return f"organism_id:{taxon}" if taxon in MODEL_TAXA else f"taxonomy_id:{taxon}"
+
+
+async def _find_taxon(call: Call, organism: str) -> int:
+    taxa = await call.fetch(TAXA, organism.lower()) if re.search(r"[^\W\d_]", organism) else None
+    if taxa and len(taxa) == 1:
+        return taxa[0]
+    problem = f"has several taxa ({', '.join(map(str, taxa))}) called" if taxa else "knows no organism called"
+    raise AmbiguousQueryError(
+        f"UniProt {problem} {excerpt(organism)!r}.",
+        "Give organism as a scientific name, such as Sus scrofa, or as a taxon id, such as 9823.",
+        invalid_input=organism,
+    )
+
+
+def _taxa_request(names: Sequence[str]) -> HttpRequest:
+    return HttpRequest("/taxonomy/search", {"query": quoted(names[0]), "format": "json", "size": 100})
+
+
+def _parse_taxa(response: HttpResponse, names: Sequence[str]) -> ParseResult[str, list[int]]:
+    """The taxa that have exactly this name. Most hits only mention it, such as a host's viruses."""
+    check_accepted(response)
+    (name,), rows = names, results_of(response)
+    for fields in (("scientificName", "commonName"), ("mnemonic", "synonyms", "otherNames")):
+        if taxa := [row["taxonId"] for row in rows if name in _names(row, fields)]:
+            return {name: taxa}
+    return {name: None}
+
+
+def _names(row: Row, fields: Sequence[str]) -> set[str]:
+    values = [row.get(field, []) for field in fields]
+    return {name.lower() for value in values for name in ([value] if isinstance(value, str) else value)}
+
+
+TAXA = Lookup("taxa", str, list[int], _taxa_request, _parse_taxa, lifetime=30 * DAY, accepts=(400,))
+
+# Searches
+
+_NEXT_CURSOR = re.compile(r'<[^>]*[?&]cursor=([^&>]+)[^>]*>\s*;\s*rel="?next')
+
+
 class Search(NamedTuple):
+    """One page of a query, and its key in the cache."""
+
     query: str
     size: int
     cursor: str = ""
 
 
 class Hits(Model):
+    """One page of entries. `rest` is the search for the next page."""
+
     entries: list[Entry]
     total: int | None
     rest: Search | None
     release: str | None
 
 
-def _request(search: Search) -> HttpRequest:
+def _search_request(search: Search) -> HttpRequest:
     query = {"query": search.query, "fields": LINK_FIELDS, "format": "json", "size": str(search.size)}
     return HttpRequest("/uniprotkb/search", query | ({"cursor": search.cursor} if search.cursor else {}))
 
@@ -78,7 +124,7 @@ def _read_hits(response: HttpResponse, search: Search) -> Hits:
     following = _NEXT_CURSOR.search(response.headers.get("link", ""))
     total = int(response.headers["x-total-results"]) if "x-total-results" in response.headers else None
     if not following and not search.cursor and len(rows) < (total or 0):
-        raise SourceFailure("sent fewer results than it counted, and no link to the rest")
+        raise SourceFailure("sent fewer results than it counted, and no link to the rest", Reason.UNREADABLE)
     return Hits(
         entries=[read_entry(row, release) for row in rows if not is_retired(row)],
         total=total,
@@ -91,14 +137,28 @@ SEARCH = Lookup[Search, Hits](
     "search",
     Search,
     Hits,
-    request=lambda keys: _request(keys[0]),
+    request=lambda keys: _search_request(keys[0]),
     parse=lambda response, keys: {keys[0]: _read_hits(response, keys[0])},
     lifetime=DAY,
     accepts=(400,),
 )
 
+# Entries by gene symbol, or by the id of another database
+
+TermKind = Literal["symbol", "string", "entrez", "hgnc", "ensembl_gene"]
+
+_MAX_PAGES = 10
+_DATABASES = {
+    "string": ("string", STRING_PROTEIN.prefix),
+    "entrez": ("geneid", NCBI_GENE.prefix),
+    "hgnc": ("hgnc", HGNC_GENE.prefix),
+    "ensembl_gene": ("ensembl", ""),
+}
+
 
 class Term(NamedTuple):
+    """A gene symbol or another database's id, to be found in reviewed or in unreviewed entries."""
+
     kind: TermKind
     value: str
     """A symbol in upper case, or an identifier as `cross_references` spells it."""
@@ -123,13 +183,14 @@ def _search_for(terms: Sequence[Term]) -> Search:
     return Search(narrowed(either, terms[0].reviewed, terms[0].organism), MAX_RESULTS)
 
 
-def _parse_carriers(response: HttpResponse, terms: Sequence[Term]) -> ParseResult[Term, Hits]:
-    """Give each term its own entries. All share the way to the batch's next page, so that costs one request."""
+def _parse_by_term(response: HttpResponse, terms: Sequence[Term]) -> ParseResult[Term, Hits]:
+    """Each term's own entries. All terms share the search for the next page, so that costs one request."""
     hits = _read_hits(response, _search_for(terms))
     if (hits.total or 0) > _MAX_PAGES * MAX_RESULTS:
         # One name, such as COX1, can have a million entries. Splitting the batch spares the others.
         hint = "Name a narrower organism, such as a strain, or give the accession."
-        raise InputRejected(AmbiguousQueryError(f"{hits.total:,} entries fit, too many to list.", hint))
+        message = f"UniProt has {hits.total:,} entries with this name, which are too many to list."
+        raise InputRejected(AmbiguousQueryError(message, hint, reason=Reason.TOO_MANY))
     own = {term: list(filter(term.is_in, hits.entries)) for term in terms}
     return {
         term: hits.model_copy(update={"entries": entries}) if entries or hits.rest else None
@@ -137,12 +198,12 @@ def _parse_carriers(response: HttpResponse, terms: Sequence[Term]) -> ParseResul
     }
 
 
-CARRIERS = Lookup(
+ENTRIES_BY_TERM = Lookup(
     "carriers",
     Term,
     Hits,
-    request=lambda terms: _request(_search_for(terms)),
-    parse=_parse_carriers,
+    request=lambda terms: _search_request(_search_for(terms)),
+    parse=_parse_by_term,
     lifetime=LIFETIME,
     batch_size=MAX_OR_TERMS,
     batch_key=lambda term: (term.reviewed, term.organism),
@@ -150,9 +211,9 @@ CARRIERS = Lookup(
 )
 
 
-async def find_carriers(call: Call, terms: Iterable[Term]) -> dict[Term, list[Entry] | BiorelayError]:
-    """Every entry that carries each term, from all pages."""
-    pages: dict[Term, Fetch[Hits]] = await call.fetch_each(CARRIERS, terms)
+async def find_entries(call: Call, terms: Iterable[Term]) -> dict[Term, list[Entry] | BiorelayError]:
+    """For each term, the entries that have it, from all pages, or the error that kept some from being fetched."""
+    pages: dict[Term, Fetch[Hits]] = await call.fetch_each(ENTRIES_BY_TERM, terms)
     found: dict[Term, list[Entry]] = {term: [] for term in pages}
     failed: dict[Term, BiorelayError] = {}
     for page_number in itertools.count(1):
@@ -167,5 +228,5 @@ async def find_carriers(call: Call, terms: Iterable[Term]) -> dict[Term, list[En
             break
         following = await call.fetch_each(SEARCH, rests.values())
         pages = {term: following[rest] for term, rest in rests.items()}
-    endless = UpstreamError("UniProt sent more pages than it announced.", SourceFailure.hint)
+    endless = UpstreamError("UniProt sent more pages than it announced.", "Ask again later.", reason=Reason.UNREADABLE)
     return {**found, **failed, **dict.fromkeys(rests, endless)}

@@ -1,4 +1,4 @@
-"""Searching by words: all reviewed hits, then the unreviewed ones."""
+"""The operation search_uniprot, which lists all reviewed hits and then the unreviewed ones."""
 
 import re
 from typing import NamedTuple, Self
@@ -9,16 +9,17 @@ from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.uniprot import SearchUniprot, UniprotCandidate, UniprotPage
 from biorelay_workers.kit import Call
 from biorelay_workers.sources.uniprot.entries import Entry
-from biorelay_workers.sources.uniprot.organisms import organism_clause
-from biorelay_workers.sources.uniprot.queries import SEARCH, Hits, Search, narrowed, quoted
+from biorelay_workers.sources.uniprot.queries import SEARCH, Hits, Search, narrowed, organism_clause, quoted
 
 _BLOCK = 100
+"""How many hits one request fetches."""
 
 
-class _Place(NamedTuple):
-    """UniProt's cursors lead only from block to block, so ours also counts the hits used of a block."""
+class _Position(NamedTuple):
+    """Where a page starts. UniProt's cursors lead only from block to block, so this also counts the hits used."""
 
     tier: int = 0
+    """0 for the search of reviewed entries, 1 for that of unreviewed ones."""
     used: int = 0
     cursor: str = ""
 
@@ -29,14 +30,16 @@ class _Place(NamedTuple):
 
 
 async def search_uniprot(request: SearchUniprot, call: Call) -> UniprotPage:
+    """One page of the entries that a name, gene symbol or accession finds."""
     words = _query(request.query)
     organism = await organism_clause(call, request.organism)
     tiers = [Search(narrowed(words, reviewed, organism), _BLOCK) for reviewed in (True, False)]
     blocks = {key: _hits(each.result()) for key, each in (await call.fetch_each(SEARCH, tiers)).items()}
-    entries, place = await _read_page(call, request, tiers, blocks)
+    entries, position = await _read_page(call, request, tiers, blocks)
     totals = [blocks[tier].total for tier in tiers]
     if not entries and organism and not request.cursor:
-        call.warn("organism_filter", f"Only {request.organism} was searched. Pass organism=all for the rest.")
+        message = f"Nothing was found for the organism {request.organism}. Pass organism=all to search the others."
+        call.warn("organism_filter", message)
     _warn_of_successors(call, request.query, entries)
     return UniprotPage(
         items=[
@@ -46,37 +49,19 @@ async def search_uniprot(request: SearchUniprot, call: Call) -> UniprotPage:
         pagination=request.pagination(
             request.page_size,
             None if None in totals else sum(filter(None, totals)),
-            next_offset=request.offset + len(entries) if place else None,
-            token=".".join(map(str, place or ())),
+            next_offset=request.offset + len(entries) if position else None,
+            token=".".join(map(str, position or ())),
         ),
         provenance=call.provenance(blocks[tiers[0]].release),
     )
 
 
-def _hits(value: Hits | None) -> Hits:
-    assert value is not None, "a search without hits is an empty list"
-    return value
-
-
-def _warn_of_successors(call: Call, query: str, entries: list[Entry]) -> None:
-    """A search for a retired accession finds the entries that took it over."""
-    if not (accession := _accession(query)):
-        return
-    if others := [entry.summary.id for entry in entries if _distance(entry, accession.lower()) > 1]:
-        call.warn("loose_match", f"{accession} is only a former accession of {', '.join(others)}.")
-
-
-def _accession(text: str) -> str | None:
-    curie = UNIPROT_PROTEIN.repair(text)
-    return curie and UNIPROT_PROTEIN.local(curie).partition("-")[0]
-
-
 def _query(text: str) -> str:
-    """Every word must occur. A single word also asks for the gene of that name, which lifts it to the top."""
+    """The query in which every word must occur. A single word also asks for that gene, which lifts it to the top."""
     words = [word for word in text.split() if re.search(r"[^\W_]", word)]
     if not words:
         hint = "Search again with a protein's name or gene symbol."
-        raise AmbiguousQueryError("The query holds no word.", hint, invalid_input=text)
+        raise AmbiguousQueryError("The query has no letter or digit.", hint, invalid_input=text)
     if accession := _accession(text):
         # Some symbols, such as P2RY12, have the form of an accession.
         return f"accession:{accession} OR sec_acc:{accession} OR gene_exact:{accession}"
@@ -85,25 +70,35 @@ def _query(text: str) -> str:
     return " AND ".join(map(quoted, words))
 
 
+def _accession(text: str) -> str | None:
+    curie = UNIPROT_PROTEIN.repair(text)
+    return curie and UNIPROT_PROTEIN.local(curie).partition("-")[0]
+
+
 async def _read_page(
     call: Call, request: SearchUniprot, tiers: list[Search], blocks: dict[Search, Hits]
-) -> tuple[list[Entry], _Place | None]:
+) -> tuple[list[Entry], _Position | None]:
     """The page's entries, and where the next page starts."""
-    place: _Place | None = _Place.of(request.position.token)
+    position: _Position | None = _Position.of(request.position.token)
     page: list[Entry] = []
-    while place and len(page) < request.page_size:
-        key = tiers[place.tier]._replace(cursor=place.cursor)
+    while position and len(page) < request.page_size:
+        key = tiers[position.tier]._replace(cursor=position.cursor)
         block = blocks.get(key) or _hits(await call.fetch(SEARCH, key))
         ranked = sorted(block.entries, key=lambda entry: _distance(entry, request.query.lower()))
-        taken = ranked[place.used :][: request.page_size - len(page)]
+        taken = ranked[position.used :][: request.page_size - len(page)]
         page += taken
-        if place.used + len(taken) < len(ranked):
-            place = place._replace(used=place.used + len(taken))
+        if position.used + len(taken) < len(ranked):
+            position = position._replace(used=position.used + len(taken))
         elif block.rest and block.entries:
-            place = _Place(place.tier, 0, block.rest.cursor)
+            position = _Position(position.tier, 0, block.rest.cursor)
         else:
-            place = _Place(tier=1) if place.tier == 0 and blocks[tiers[1]].entries else None
-    return page, place
+            position = _Position(tier=1) if position.tier == 0 and blocks[tiers[1]].entries else None
+    return page, position
+
+
+def _hits(value: Hits | None) -> Hits:
+    assert value is not None, "a search without hits is an empty list"
+    return value
 
 
 def _distance(entry: Entry, text: str) -> int:
@@ -112,3 +107,11 @@ def _distance(entry: Entry, text: str) -> int:
     if text in map(str.lower, names):
         return 0
     return 1 if text in map(str.lower, entry.aliases) else 2
+
+
+def _warn_of_successors(call: Call, query: str, entries: list[Entry]) -> None:
+    """Warn if the query is a retired accession, for which UniProt returns the entries that replace it."""
+    if not (accession := _accession(query)):
+        return
+    if others := [entry.summary.id for entry in entries if _distance(entry, accession.lower()) > 1]:
+        call.warn("loose_match", f"{accession} is only a former accession of {', '.join(others)}.")

@@ -1,4 +1,4 @@
-"""efetch: a gene's type and cross-references, which only its XML record of up to many megabytes holds."""
+"""A gene's type and cross-references, read from its XML record, which may have many megabytes."""
 
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from biorelay_contracts.curies import HGNC_GENE, UNIPROT_PROTEIN
 from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
-from biorelay_workers.sources.entrez.eutils import id_list, post
-from biorelay_workers.sources.entrez.xml_records import records
+from biorelay_workers.sources.entrez.api import id_list, post, xml_records
 
 _RELATED = "Related Sequences"
 _REFSEQ = "NCBI Reference Sequences (RefSeq)"
@@ -19,12 +18,14 @@ _PROTEIN_PLACES = (
     (_RELATED, "UniProtKB/TrEMBL"),
     (_REFSEQ, "UniProtKB/TrEMBL"),
 )
-_BULK = {"Gene-commentary_genomic-coords", "Gene-commentary_seqs", "Gene-commentary_refs"}
+_LARGE_ELEMENTS = {"Gene-commentary_genomic-coords", "Gene-commentary_seqs", "Gene-commentary_refs"}
 _SECTION, _COMMENT = 2, 3
 """Places among an element's ancestors, below the set and the record."""
 
 
 class GeneDetails(BaseModel):
+    """What a gene's XML record has and its summary lacks."""
+
     gene_type: str | None
     hgnc: list[str]
     ensembl_gene: list[str]
@@ -38,14 +39,14 @@ def _request(uids: Sequence[int]) -> HttpRequest:
 
 
 def _parse(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, GeneDetails]:
-    """Only genes with a summary are asked for, so an absent record is a failure and not "not found"."""
-    return each_record(records(response.stream(), "Entrezgene-Set", _is_unwanted), _uid, _read)
+    """The details by gene. Only genes with a summary are asked for, so an absent one is a failure, not unknown."""
+    return each_record(xml_records(response.stream(), "Entrezgene-Set", _is_unwanted), _uid, _read)
 
 
 def _is_unwanted(element: Element, ancestors: Sequence[Element]) -> bool:
-    """Nearly all of a record is commentary on interactions, functions and papers."""
+    """Whether an element can be discarded. Nearly all of a record is commentary on interactions and papers."""
     if element.tag != "Gene-commentary" or len(ancestors) <= _SECTION:
-        return element.tag in _BULK
+        return element.tag in _LARGE_ELEMENTS
     if ancestors[_SECTION].tag != "Entrezgene_comments":
         return ancestors[_SECTION].tag != "Entrezgene_locus"
     comment = ancestors[_COMMENT] if len(ancestors) > _COMMENT else element
@@ -71,6 +72,7 @@ def _read(record: Element) -> GeneDetails:
 
 
 def _proteins(record: Element) -> list[str]:
+    """The gene's reviewed UniProt accessions or, if it has none, its unreviewed ones."""
     comments = record.findall("Entrezgene_comments/Gene-commentary")
     for heading, database in _PROTEIN_PLACES:
         tags = (tag for comment in comments if _heading(comment) == heading for tag in comment.iter("Dbtag"))
@@ -80,7 +82,7 @@ def _proteins(record: Element) -> list[str]:
 
 
 def _transcripts(record: Element) -> list[str]:
-    """Curated ones (NM_) before predicted ones (XM_), and the oldest first. Each assembly repeats them."""
+    """The gene's RefSeq transcripts: curated ones (NM_) before predicted ones (XM_), and the oldest first."""
     path = "Entrezgene_locus/Gene-commentary/Gene-commentary_products/Gene-commentary/Gene-commentary_accession"
     accessions = {element.text for element in record.iterfind(path) if element.text}
     return sorted(accessions, key=lambda accession: (accession[:2], len(accession), accession))
@@ -91,6 +93,7 @@ def _heading(comment: Element) -> str | None:
 
 
 def _values(tags: Iterable[Element], database: str) -> list[str]:
+    """The ids that the tags give for one database."""
     values = (tag.findtext("Dbtag_tag/Object-id/*") for tag in tags if tag.findtext("Dbtag_db") == database)
     return [value for value in values if value]
 

@@ -1,1 +1,0 @@
-"""match_genes: many inputs a request, told apart and matched locally."""
