@@ -1,4 +1,4 @@
-"""The little that biorelay needs of a message bus."""
+"""The interface of a message bus, which NATS and the in-process bus both implement."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ HEADER_ALLOWANCE = 2_048
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message on a bus."""
+
     subject: str
     data: bytes = b""
     reply_to: str = ""
@@ -24,7 +26,7 @@ class Message:
 
 
 Receiver = Callable[[Message], None]
-"""Runs on the event loop, and must neither block nor raise."""
+"""A subscription's callback. It runs on the event loop, and must neither block nor raise."""
 
 
 class Subscription(Protocol):
@@ -33,6 +35,8 @@ class Subscription(Protocol):
 
 
 class Bus(Protocol):
+    """Publish and subscribe, with NATS's rules for subjects and queue groups."""
+
     @property
     def max_data_bytes(self) -> int:
         """The largest `data` that a message can carry, leaving room for headers."""

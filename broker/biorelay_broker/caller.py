@@ -1,17 +1,20 @@
-"""Making calls. The bus delivers at most once and every operation is a read, so lost calls are sent again."""
+"""Making calls. The bus delivers at most once and every operation is a read, so a lost call is sent again."""
 
 import itertools
-from collections.abc import AsyncIterator, Mapping
+import json
+import operator
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex
 
 import anyio
 
 from biorelay_broker import liveness
 from biorelay_broker.bus import Bus, Message
-from biorelay_broker.encoding import encode_arguments
+from biorelay_broker.liveness import SILENCE
 from biorelay_contracts.errors import (
+    BiorelayError,
     ErrorEnvelope,
     InvalidArgumentError,
     Reason,
@@ -19,44 +22,85 @@ from biorelay_contracts.errors import (
     error_from,
 )
 from biorelay_contracts.operation import Operation, ReplyT
-from biorelay_contracts.protocol import ERROR_HEADER, HEARTBEAT_HEADER, CallOptions
+from biorelay_contracts.protocol import ERROR_HEADER, HEARTBEAT_HEADER, CallOptions, missed_deadline
+from biorelay_contracts.validation import check_size
 
-GAP = 6.0
-"""Seconds for which a missing part is waited for: the five that are promised, and one to reconnect."""
+OUTAGE_PATIENCE = 6.0
+"""Seconds for which a missing worker, broker or store is waited for: the five that are promised, and one to connect."""
 RESEND_PAUSE = 0.25
+MAX_COPIES = 8
 INTAKE_RATE = 1_000
 """Calls a second that a worker takes in, at the least. A burst is given that time before it counts as lost."""
 REPLY_GRACE = 1.0
 """Seconds past the deadline to wait for the worker's own, better explained, refusal."""
 
 
-@dataclass(eq=False)
-class _Call:
+@dataclass(eq=False, slots=True)
+class ResendPolicy:
+    """Whether and how one call is sent again. Each missing part, known by its reason, is waited for separately."""
+
+    deadline: float
+    patience: float
+    _silences: int = 0
+    _silent_since: float | None = None
+    _missing_since: dict[str | None, float] = field(default_factory=dict)
+
+    @property
+    def copies(self) -> int:
+        """How many copies to send. A frozen worker keeps its share of the queue group, so one might never get past."""
+        return int(min(2**self._silences, MAX_COPIES))
+
+    def note_silence(self, last_heard: float) -> None:
+        self._silences += 1
+        self._silent_since = self._silent_since or last_heard
+
+    def note_heard(self) -> None:
+        self._silent_since = None
+
+    def delay_after(self, outage: ServiceUnavailableError, sent_at: float, now: float) -> float | None:
+        """The seconds to wait before sending again after an attempt has met an outage, or None to give up."""
+        was_being_served = now - sent_at > 2 * SILENCE
+        if was_being_served:
+            self._missing_since.clear()
+        began = max(sent_at, now - SILENCE)
+        if outage.reason == Reason.NO_BROKER:
+            # A frozen broker first looks like a silent worker, and has been missing for all that silence.
+            began = self._silent_since or began
+        give_up = min(self._missing_since.setdefault(outage.reason, began) + self.patience, self.deadline)
+        delay = outage.error.retry_after or RESEND_PAUSE
+        return delay if now + delay < give_up else None
+
+
+@dataclass(eq=False, slots=True)
+class _OpenCall:
+    """A call that has no answer yet."""
+
     subject: str
     body: bytes
     options: CallOptions
-    deadline: float
-    token: str
+    reply_subject: str
+    policy: ResendPolicy
     sent_at: float = 0
-    taken_in_by: float = 0
-    last_heard: float = 0
-    silences: int = 0
-    silent_since: float | None = None
+    overdue_at: float = 0
+    """When the call counts as lost, unless a heartbeat comes first."""
+    last_heartbeat: float | None = None
     reply: Message | None = None
     woken: anyio.Event = field(default_factory=anyio.Event)
 
 
 class Caller:
+    """Sends calls over a bus and awaits their replies."""
+
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
         self.inbox = bus.new_inbox()
         self._tokens = map(str, itertools.count())
-        self._calls: dict[str, _Call] = {}
+        self._calls: dict[str, _OpenCall] = {}
         self._abandoned: list[str] = []
         self._closed = False
-        self._unheard = 0
-        self._live_subjects: dict[str, float] = {}
-        """When a worker of each subject was last heard, if lately."""
+        self._unacknowledged = 0
+        self._last_heard: dict[str, float] = {}
+        """When a worker of each subject last answered or sent a heartbeat, if it was lately."""
 
     async def call(
         self, operation: Operation[Any, ReplyT], arguments: Mapping[str, Any], options: CallOptions
@@ -70,118 +114,42 @@ class Caller:
         """The reply as the worker sent it. An error envelope is raised."""
         return await self.request(operation.subject, encode_arguments(arguments), options)
 
-    async def request(self, subject: str, body: bytes, options: CallOptions, gap: float = GAP) -> bytes:
-        """Send until answered, riding out a missing worker, broker or store for `gap` seconds."""
-        call = _Call(subject, body, options, anyio.current_time() + options.timeout, next(self._tokens))
-        self._calls[call.token] = call
+    async def request(
+        self, subject: str, body: bytes, options: CallOptions, outage_patience: float = OUTAGE_PATIENCE
+    ) -> bytes:
+        """Send a body until it is answered, and return the reply. An error envelope is raised."""
+        token, policy = next(self._tokens), ResendPolicy(anyio.current_time() + options.timeout, outage_patience)
+        call = self._calls[token] = _OpenCall(subject, body, options, f"{self.inbox}.{token}", policy)
         try:
-            return await self._send_until_answered(call, gap)
+            return await self._send_until_answered(call)
         except anyio.get_cancelled_exc_class():
-            self._abandoned.append(self._reply_subject(call))
+            self._abandoned.append(call.reply_subject)
             raise
         finally:
-            del self._calls[call.token]
-
-    async def _send_until_answered(self, call: _Call, gap: float) -> bytes:
-        # By hint, which names the missing part: one part's outage must not use up the patience for the next.
-        missing_since: dict[str, float] = {}
-        while True:
-            sent = anyio.current_time()
-            try:
-                return await self._attempt(call)
-            except ServiceUnavailableError as outage:
-                now = anyio.current_time()
-                was_being_served = now - sent > 2 * liveness.SILENCE
-                if was_being_served:
-                    missing_since.clear()
-                # A frozen broker first looks like a silent worker, and has been missing for all that silence.
-                began = (self.bus.outage and call.silent_since) or max(sent, now - liveness.SILENCE)
-                since = missing_since.setdefault(outage.error.recovery_hint, began)
-                # `retry_after` marks a gap as ridden out, so that a nested call's parent does not wait again.
-                if outage.error.retry_after or now - since >= gap or now + RESEND_PAUSE >= call.deadline:
-                    outage.error.retry_after = GAP
-                    raise
-            await anyio.sleep(RESEND_PAUSE)
-
-    async def _attempt(self, call: _Call) -> bytes:
-        if call.reply is None and not self._closed:
-            # A frozen worker keeps its share of the queue group, and a lone copy might go to it again and again.
-            await self._send_and_wait(call, copies=min(2**call.silences, 8))
-        # While other calls are served, silence is no outage, and more copies could swamp workers that are behind.
-        while call.reply is None and self._others_are_served(call):
-            await self._send_and_wait(call, copies=2)
-        reply, call.reply = call.reply, None
-        if reply is None:
-            call.silences += 1
-            call.silent_since = call.silent_since or call.last_heard
-            raise self._silence(call)
-        if reply.says_no_responders:
-            raise _no_worker(call, "No worker serves")
-        if ERROR_HEADER in reply.headers:
-            raise error_from(ErrorEnvelope.model_validate_json(reply.data).error)
-        return reply.data
-
-    def _others_are_served(self, call: _Call) -> bool:
-        is_usable = not self._closed and not self.bus.outage
-        return is_usable and call.subject in self._live_subjects and anyio.current_time() < call.deadline
-
-    def _is_overdue(self, call: _Call, now: float) -> bool:
-        heard_by = max(call.last_heard, call.taken_in_by if call.last_heard == call.sent_at else 0) + liveness.SILENCE
-        return self._closed or now >= min(heard_by, call.deadline + REPLY_GRACE)
-
-    async def _send_and_wait(self, call: _Call, copies: int) -> None:
-        if self.bus.outage:
-            raise _no_broker(self.bus.outage)
-        if len(call.body) > self.bus.max_data_bytes:
-            raise InvalidArgumentError(
-                f"The request is larger than the {self.bus.max_data_bytes:,} bytes that this broker carries.",
-                "Split the input over several calls, or raise max_payload in NATS.",
-                reason=Reason.TOO_LARGE,
-            )
-        call.sent_at = call.last_heard = anyio.current_time()
-        call.taken_in_by = call.sent_at + self._unheard / INTAKE_RATE
-        self._unheard += 1
-        headers = call.options.headers(call.deadline - call.last_heard) | {HEARTBEAT_HEADER: "1"}
-        for _ in range(copies):
-            await self.bus.publish(Message(call.subject, call.body, self._reply_subject(call), headers))
-        # After a stall of this process, a heartbeat can arrive between being woken and running.
-        while call.reply is None and not self._is_overdue(call, anyio.current_time()):
-            call.woken = anyio.Event()
-            await call.woken.wait()
-
-    def _reply_subject(self, call: _Call) -> str:
-        return f"{self.inbox}.{call.token}"
-
-    def _silence(self, call: _Call) -> Exception:
-        if self._closed:
-            return ServiceUnavailableError(
-                "The client was closed.", "Open it and ask again.", reason=Reason.CLOSED, retry_after=GAP
-            )
-        if self.bus.outage:
-            return _no_broker(self.bus.outage)
-        if call.sent_at < call.last_heard > anyio.current_time() - liveness.SILENCE:
-            return liveness.missed_deadline()
-        return _no_worker(call, "No worker answers")
+            del self._calls[token]
 
     def receive(self, message: Message) -> None:
+        """Take a reply or a heartbeat from the inbox."""
         token, now = message.subject.rpartition(".")[2], anyio.current_time()
         if token == liveness.HEARTBEAT_TOKEN:
             for served in filter(None, map(self._calls.get, liveness.calls_in(message))):
-                served.last_heard, served.silent_since = now, None
-                self._live_subjects[served.subject] = now
+                served.last_heartbeat, served.overdue_at = now, now + SILENCE
+                served.policy.note_heard()
+                self._last_heard[served.subject] = now
         elif (call := self._calls.get(token)) and call.reply is None:
-            call.reply, call.silent_since = message, None
+            call.reply = message
+            call.policy.note_heard()
             call.woken.set()
             if not message.says_no_responders:
-                self._live_subjects[call.subject] = now
+                self._last_heard[call.subject] = now
 
     async def watch(self) -> None:
-        """One timer for all calls, as a timer each would keep a burst's worth of tasks waking."""
+        """Wake overdue calls, and report abandoned ones. One timer serves all, as a burst has thousands."""
         while True:
             await anyio.sleep(0.1)
             now = anyio.current_time()
-            self._unheard = sum(call.last_heard == call.sent_at for call in self._calls.values())
-            self._live_subjects = {name: at for name, at in self._live_subjects.items() if now - at < liveness.SILENCE}
+            self._unacknowledged = sum(call.last_heartbeat is None for call in self._calls.values())
+            self._last_heard = {subject: at for subject, at in self._last_heard.items() if now - at < SILENCE}
             for call in self._calls.values():
                 if self._is_overdue(call, now):
                     call.woken.set()
@@ -191,9 +159,68 @@ class Caller:
         """Fail the open calls, which nothing would wake any more."""
         self._closed = True
         for call in self._calls.values():
-            self._abandoned.append(self._reply_subject(call))
+            self._abandoned.append(call.reply_subject)
             call.woken.set()
         await self._report_abandoned()
+
+    async def _send_until_answered(self, call: _OpenCall) -> bytes:
+        while True:
+            sent_at = anyio.current_time()
+            try:
+                return await self._attempt(call)
+            except ServiceUnavailableError as outage:
+                delay = call.policy.delay_after(outage, sent_at, anyio.current_time())
+                if delay is None or self._closed:
+                    outage.error.retry_after = OUTAGE_PATIENCE
+                    raise
+            await anyio.sleep(delay)
+
+    async def _attempt(self, call: _OpenCall) -> bytes:
+        if call.reply is None and not self._closed:
+            await self._send_and_wait(call, call.policy.copies)
+        # While other calls are served, silence is no outage, and more copies could swamp workers that are behind.
+        while call.reply is None and self._others_are_served(call) and anyio.current_time() < call.policy.deadline:
+            await self._send_and_wait(call, copies=2)
+        reply, call.reply = call.reply, None
+        if reply is None:
+            call.policy.note_silence(call.last_heartbeat or call.sent_at)
+            raise self._explain_silence(call)
+        if reply.says_no_responders:
+            raise _no_worker(call.subject)
+        if ERROR_HEADER in reply.headers:
+            raise error_from(ErrorEnvelope.model_validate_json(reply.data).error)
+        return reply.data
+
+    async def _send_and_wait(self, call: _OpenCall, copies: int) -> None:
+        """Publish the call, and wait until it is answered or overdue."""
+        if self.bus.outage:
+            raise _no_broker(self.bus.outage)
+        if len(call.body) > self.bus.max_data_bytes:
+            raise _too_large(self.bus.max_data_bytes)
+        call.sent_at, call.last_heartbeat = anyio.current_time(), None
+        call.overdue_at = call.sent_at + self._unacknowledged / INTAKE_RATE + SILENCE
+        self._unacknowledged += 1
+        headers = call.options.headers(call.policy.deadline - call.sent_at) | {HEARTBEAT_HEADER: "1"}
+        for _ in range(copies):
+            await self.bus.publish(Message(call.subject, call.body, call.reply_subject, headers))
+        # After a stall of this process, a heartbeat can arrive between being woken and running.
+        while call.reply is None and not self._is_overdue(call, anyio.current_time()):
+            call.woken = anyio.Event()
+            await call.woken.wait()
+
+    def _is_overdue(self, call: _OpenCall, now: float) -> bool:
+        return self._closed or now >= min(call.overdue_at, call.policy.deadline + REPLY_GRACE)
+
+    def _others_are_served(self, call: _OpenCall) -> bool:
+        return not self._closed and not self.bus.outage and call.subject in self._last_heard
+
+    def _explain_silence(self, call: _OpenCall) -> BiorelayError:
+        if self._closed:
+            message = "The client was closed before the call was answered."
+            return ServiceUnavailableError(message, "Open it and ask again.", reason=Reason.CLOSED)
+        if self.bus.outage:
+            return _no_broker(self.bus.outage)
+        return missed_deadline() if self._others_are_served(call) else _no_worker(call.subject)
 
     async def _report_abandoned(self) -> None:
         abandoned, self._abandoned = self._abandoned, []
@@ -203,6 +230,7 @@ class Caller:
 
 @asynccontextmanager
 async def open_caller(bus: Bus) -> AsyncIterator[Caller]:
+    """A caller that listens on its inbox until the block ends."""
     caller = Caller(bus)
     subscription = await bus.subscribe(f"{caller.inbox}.*", caller.receive)
     try:
@@ -216,16 +244,41 @@ async def open_caller(bus: Bus) -> AsyncIterator[Caller]:
             await subscription.stop()
 
 
+def encode_arguments(arguments: Mapping[str, Any]) -> bytes:
+    """A request's body for a Python caller's arguments."""
+    text = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=_as_json_value)
+    # Broken text travels as it is, for the worker to refuse like any other bad JSON.
+    body = text.encode(errors="surrogatepass")
+    check_size(body)
+    return body
+
+
+def _as_json_value(value: object) -> object:
+    """Convert a set, a pandas column or a NumPy integer to what JSON has for it."""
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return list(value)
+    if isinstance(value, SupportsIndex):
+        return operator.index(value)
+    raise InvalidArgumentError(
+        f"An argument of type {type(value).__name__} cannot be sent.",
+        "Pass text, numbers, booleans or lists of them.",
+    )
+
+
+def _too_large(limit: int) -> InvalidArgumentError:
+    return InvalidArgumentError(
+        f"The request is larger than the {limit:,} bytes that this broker carries.",
+        "Split the input over several calls, or raise max_payload in NATS.",
+        reason=Reason.TOO_LARGE,
+    )
+
+
 def _no_broker(outage: str) -> ServiceUnavailableError:
-    return ServiceUnavailableError(
-        outage,
-        "Start nats-server, correct BIORELAY_NATS_URL, or unset it to run the workers in this process.",
-        reason=Reason.NO_BROKER,
-    )
+    hint = "Start nats-server, correct BIORELAY_NATS_URL, or unset it to run the workers in this process."
+    return ServiceUnavailableError(outage, hint, reason=Reason.NO_BROKER)
 
 
-def _no_worker(call: _Call, opening: str) -> ServiceUnavailableError:
-    source = call.subject.split(".")[-2]
-    return ServiceUnavailableError(
-        f"{opening} {source}.", f"Start one with `biorelay worker {source}`.", reason=Reason.NO_WORKER
-    )
+def _no_worker(subject: str) -> ServiceUnavailableError:
+    source = subject.split(".")[-2]
+    hint = f"Start one with `biorelay worker {source}`."
+    return ServiceUnavailableError(f"No worker answers for {source}.", hint, reason=Reason.NO_WORKER)

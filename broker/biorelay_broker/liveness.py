@@ -1,4 +1,4 @@
-"""How a worker tells callers that their calls are slow, not lost, and how callers say that they have given up.
+"""Heartbeats, by which a worker says that calls are slow and not lost, and cancellations, by which callers give up.
 
 One message speaks for many calls, so that a burst of ten thousand does not cost ten thousand heartbeats.
 """
@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from biorelay_broker.bus import Message
-from biorelay_contracts.errors import RateLimitedError, Reason
 from biorelay_contracts.protocol import CANCEL_SUBJECT
 
 HEARTBEAT_INTERVAL = 0.5
@@ -20,7 +19,7 @@ _CALLS_A_MESSAGE = 200
 
 
 def heartbeats_for(reply_subjects: Iterable[str]) -> Iterator[Message]:
-    """To each inbox, the last tokens of its open calls' reply subjects."""
+    """The heartbeats for open calls: to each inbox, the last tokens of its calls' reply subjects."""
     calls: dict[str, list[str]] = defaultdict(list)
     for subject in reply_subjects:
         inbox, _, call = subject.rpartition(".")
@@ -31,25 +30,16 @@ def heartbeats_for(reply_subjects: Iterable[str]) -> Iterator[Message]:
 
 
 def cancellations_for(reply_subjects: Sequence[str]) -> Iterator[Message]:
-    """To all workers, as the caller cannot know which of them has a call."""
+    """The cancellations of calls. They go to all workers, as the caller cannot know which of them has a call."""
     return _messages(CANCEL_SUBJECT, reply_subjects)
 
 
 def calls_in(message: Message) -> list[str]:
+    """The calls that a heartbeat or cancellation names."""
     try:
         return [str(call) for call in json.loads(message.data)["calls"]]
     except (ValueError, LookupError, TypeError, RecursionError):
         return []
-
-
-def missed_deadline() -> RateLimitedError:
-    """For a call that a live worker held to its end, whichever side notices first."""
-    return RateLimitedError(
-        "The call was not served by its deadline.",
-        "Ask again, or allow more time.",
-        reason=Reason.DEADLINE,
-        retry_after=1,
-    )
 
 
 def _messages(subject: str, calls: Sequence[str]) -> Iterator[Message]:

@@ -26,6 +26,7 @@ from biorelay_contracts.protocol import (
     CallOptions,
     Priority,
     header,
+    missed_deadline,
     new_request_id,
     reply_headers,
 )
@@ -35,11 +36,13 @@ logger = logging.getLogger(__name__)
 REPLY_RESERVE = 0.1
 """Seconds of a call's time that are kept for composing and delivering the reply."""
 ADMISSION_SHARE: dict[Priority, float] = {"interactive": 1, "bulk": 0.8}
-"""Of any bound on open work. Batch jobs cannot take the last places, so that people still get in."""
+"""The share of any bound on open work that each priority may fill, so that batch jobs leave room for people."""
 
 
 @dataclass(frozen=True, slots=True)
 class Incoming:
+    """A call as an endpoint gets it."""
+
     subject: str
     body: bytes
     options: CallOptions
@@ -63,6 +66,8 @@ class Endpoint:
 
 
 class Server:
+    """Runs each call that arrives for its endpoints in a task, and publishes the reply."""
+
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._tasks: set[asyncio.Task[None]] = set()
@@ -92,6 +97,7 @@ class Server:
         await _until(lambda: not self._tasks, 1)
 
     def cancel(self, notice: Message) -> None:
+        """Stop the calls that a caller has given up, and send no reply to them."""
         for reply_subject in self._open.keys() & liveness.calls_in(notice):
             self._abandoned.add(reply_subject)
             self._open[reply_subject].cancel()
@@ -134,8 +140,8 @@ class Server:
         options = CallOptions.from_headers(request.headers)
         if not endpoint.admits(options.priority):
             raise RateLimitedError(
-                "The worker holds all the calls that it admits.",
-                "Wait, then ask again.",
+                "The worker has too many open calls to take another.",
+                "Wait for retry_after seconds, then ask again.",
                 reason=Reason.OVERLOADED,
                 retry_after=5,
             )
@@ -154,7 +160,7 @@ class Server:
             raise ServiceUnavailableError(
                 "The worker stopped before it could answer.", "Send the call again.", reason=Reason.STOPPING
             )
-        raise liveness.missed_deadline()
+        raise missed_deadline()
 
     def _sendable(self, data: bytes) -> bytes:
         if len(data) > self._bus.max_data_bytes:
@@ -168,6 +174,7 @@ class Server:
 
 @asynccontextmanager
 async def open_server(bus: Bus) -> AsyncIterator[Server]:
+    """A server that sends heartbeats and obeys cancellations until the block ends."""
     async with anyio.create_task_group() as tasks:
         server = Server(bus)
         cancellations = await bus.subscribe(CANCEL_SUBJECT, server.cancel)
@@ -182,7 +189,7 @@ async def open_server(bus: Bus) -> AsyncIterator[Server]:
 
 
 def _with_request_id(request: Message) -> Message:
-    """So that a plain request's lines in the logs can be tied together too."""
+    """The request with an id of its own or a new one, by which its lines in the logs are tied together."""
     if header(request.headers, REQUEST_ID_HEADER):
         return request
     return Message(

@@ -1,4 +1,4 @@
-"""Where NATS is, and how to be let in."""
+"""The settings of a NATS connection: servers, login and TLS."""
 
 import re
 import ssl
@@ -24,7 +24,7 @@ class NatsSettings:
 
 
 def read_nats_settings(environment: Environment) -> NatsSettings | None:
-    """None means that no NATS is set, and the workers run in-process."""
+    """The settings in the environment, or None if no NATS is set and the workers run in-process."""
     listed = environment.text("BIORELAY_NATS_URL")
     if not listed:
         return None
@@ -47,7 +47,7 @@ def read_nats_settings(environment: Environment) -> NatsSettings | None:
 
 
 def _own_inbox_prefix(user: str | None) -> str:
-    """One prefix per user lets a server keep users from reading each other's replies."""
+    """The default inbox prefix. One per user lets a server keep users from reading each other's replies."""
     return f"_INBOX.{user}" if user and re.fullmatch(_SUBJECT_TOKEN, user) else "_INBOX"
 
 

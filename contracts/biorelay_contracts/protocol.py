@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from biorelay_contracts.errors import ErrorCode, ErrorDetail, InvalidArgumentError
+from biorelay_contracts.errors import ErrorCode, ErrorDetail, InvalidArgumentError, RateLimitedError, Reason
 
 SERVICE_NAME = "biorelay"
 """The name under which workers answer `$SRV` discovery."""
@@ -100,11 +100,18 @@ def header(headers: Mapping[str, str], name: str) -> str:
 
 
 def reply_headers(request_headers: Mapping[str, str], error: ErrorDetail | None) -> dict[str, str]:
+    """A reply's headers: the request's id and, for an error, those that NATS services set."""
     request_id = header(request_headers, REQUEST_ID_HEADER)
     headers = {REQUEST_ID_HEADER: request_id} if _REQUEST_ID.fullmatch(request_id) else {}
     if error:
         headers |= {ERROR_HEADER: error.code.value, ERROR_CODE_HEADER: SERVICE_ERROR_CODES[error.code]}
     return headers
+
+
+def missed_deadline() -> RateLimitedError:
+    """The error for a call that a live worker held until its time ran out, whichever side notices first."""
+    message = "The call was not served before its deadline."
+    return RateLimitedError(message, "Ask again, or allow more time.", reason=Reason.DEADLINE, retry_after=1)
 
 
 def _bad_option(name: str, allowed: str, value: object) -> InvalidArgumentError:

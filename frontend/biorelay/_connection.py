@@ -79,12 +79,12 @@ class Connection:
     def requests_by_source(self) -> Counter[str] | None:
         """The requests that the workers in this process have sent. None when a fleet does the sending."""
         worker = self._own_worker
-        return worker and Counter({desk.source: desk.stats.requests for desk in worker.desks})
+        return Counter({source: each.stats.requests for source, each in worker.endpoints.items()}) if worker else None
 
     async def count_requests(self) -> RequestCount | None:
         """None if no worker of the fleet reports."""
         if self._own_worker:
-            return RequestCount(sum(desk.stats.requests for desk in self._own_worker.desks))
+            return RequestCount(sum(each.stats.requests for each in self._own_worker.endpoints.values()))
         from biorelay_workers.monitoring.overview import survey_fleet
 
         fleet = await survey_fleet(self.caller.bus)

@@ -8,7 +8,7 @@ from biorelay_broker.bus import Message
 from biorelay_broker.caller import open_caller
 from biorelay_broker.local_bus import LocalBus
 from biorelay_broker.server import Endpoint, open_server
-from biorelay_contracts.errors import BiorelayError, EntityNotFoundError
+from biorelay_contracts.errors import BiorelayError, EntityNotFoundError, ServiceUnavailableError
 from biorelay_contracts.protocol import CallOptions
 from tests.support.toy import gather
 from tests.support.virtual_time import anyio_backend  # noqa: F401
@@ -90,7 +90,7 @@ async def test_a_part_that_stays_away_is_named_in_time(missing):
             await bus.subscribe(SUBJECT, lambda message: None)
         bus.outage = "The broker is away." if missing == "broker" else None
         error, seconds = await outcome(caller)
-    assert error.code == "SERVICE_UNAVAILABLE"
+    assert (error.code, error.reason) == ("SERVICE_UNAVAILABLE", "no_broker" if missing == "broker" else "no_worker")
     assert ("nats-server" if missing == "broker" else "biorelay worker toy") in error.recovery_hint
     assert 5 <= seconds < 8
 
@@ -106,6 +106,18 @@ async def test_outages_of_two_parts_in_a_row_are_each_ridden_out():
         bus.outage = "The broker is away."
         (result, _), _ = await gather(outcome(caller), recover_in_steps())
     assert result == b"hello"
+
+
+async def test_an_older_workers_outage_without_a_reason_is_ridden_out_too():
+    async def answer(incoming):
+        if anyio.current_time() < began + 4:
+            raise ServiceUnavailableError("The quota store cannot be used.", "Start redis-server.")
+        return incoming.body
+
+    began = anyio.current_time()
+    async with connected() as (_, caller, server):
+        await server.serve(SUBJECT, Endpoint(answer))
+        assert (await outcome(caller))[0] == b"hello"
 
 
 async def test_a_frozen_broker_is_missing_from_when_the_silence_began():

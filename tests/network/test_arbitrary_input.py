@@ -15,7 +15,7 @@ from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.protocol import CallOptions
 from biorelay_workers.registry import load_services
-from biorelay_workers.runtime.http import Http
+from biorelay_workers.runtime.http import HttpClient
 from biorelay_workers.runtime.settings import read_worker_settings
 from tests.support.relay import without_waits
 
@@ -90,8 +90,8 @@ async def test_damaged_replies(send, name, chance):
             body = response.stream().read()
         return replace(response, body=io.BytesIO(damaged(body, chance) if chance.random() < 0.7 else body))
 
-    operation, real_send = OPERATIONS[name], Http.send
+    operation, real_send = OPERATIONS[name], HttpClient.send
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Http, "send", damaging_send)
+        patch.setattr(HttpClient, "send", damaging_send)
         reply = await send(operation, json.dumps(dict(operation.example.arguments)).encode())
     assert reply["success"] or reply["error"]["recovery_hint"]

@@ -16,7 +16,7 @@ import trustme
 from biorelay._connection import in_process
 from biorelay_workers.kit import Quota
 from biorelay_workers.runtime import http as relay_http
-from biorelay_workers.runtime.quota import permit
+from biorelay_workers.runtime import ratelimit
 from tests.support.relay import without_waits
 from tests.support.toy import GET, SEARCH, ask, gather, settings_for
 
@@ -105,7 +105,7 @@ async def test_a_slow_connection_or_a_stalled_process_cannot_crowd_arrivals(netw
     source, proxy, settings = network
     proxy.delays = [3.7 if stalled else 0.8]
     if stalled:
-        monkeypatch.setattr(permit, "RENEWAL_INTERVAL", 60)
+        monkeypatch.setattr(ratelimit, "RENEWAL_INTERVAL", 60)
     url = settings.upstreams["toy"].url
     async with in_process(settings_for(settings.store, url=url, quota=Quota(per_second=1))) as caller:
         await gather(ask(caller, GET, "a"), ask(caller, SEARCH, "a"))

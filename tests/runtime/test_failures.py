@@ -2,13 +2,14 @@ import email.utils
 import gzip
 import itertools
 import time
+from dataclasses import replace
 
 import httpx
 import pytest
 
 from biorelay_contracts.errors import BiorelayError, UpstreamError
 from biorelay_workers.kit import Handler, SourceFailure
-from tests.support.toy import GET, ITEMS, SECRET, URL, Answer, gather, rig
+from tests.support.toy import GET, ITEMS, SEARCH, SECRET, SERVICE, URL, Answer, gather, rig
 
 GOOD = b'[{"key": "a", "value": "fine"}]'
 
@@ -22,36 +23,37 @@ def packed(body):
 
 
 @pytest.mark.parametrize(
-    ("failure", "code", "words"),
+    ("failure", "code", "reason", "words"),
     [
-        (lambda: httpx.Response(429), "RATE_LIMITED", "429"),
-        (lambda: httpx.Response(503, text="<html>"), "RATE_LIMITED", "503"),
-        (lambda: httpx.Response(502), "UPSTREAM_ERROR", "502"),
-        (lambda: httpx.Response(200, text="<html>"), "UPSTREAM_ERROR", "cannot be read"),
-        (lambda: httpx.Response(200, content=GOOD[:-9]), "UPSTREAM_ERROR", "cannot be read"),
-        (lambda: httpx.Response(200, content=b"[" * 10_000), "UPSTREAM_ERROR", "cannot be read"),
-        (lambda: packed(gzip.compress(GOOD)[:-8]), "UPSTREAM_ERROR", "cut off"),
-        (lambda: httpx.ConnectError("no route"), "UPSTREAM_ERROR", "cannot be reached"),
-        (lambda: httpx.ReadError(f"{URL}?api_key={SECRET}"), "UPSTREAM_ERROR", "broke off"),
+        (lambda: httpx.Response(429), "RATE_LIMITED", "busy", "429"),
+        (lambda: httpx.Response(503, text="<html>"), "RATE_LIMITED", "busy", "503"),
+        (lambda: httpx.Response(502), "UPSTREAM_ERROR", "server_error", "502"),
+        (lambda: httpx.Response(200, text="<html>"), "UPSTREAM_ERROR", "unreadable", "cannot be read"),
+        (lambda: httpx.Response(200, content=GOOD[:-9]), "UPSTREAM_ERROR", "unreadable", "cannot be read"),
+        (lambda: httpx.Response(200, content=b"[" * 10_000), "UPSTREAM_ERROR", "unreadable", "cannot be read"),
+        (lambda: packed(gzip.compress(GOOD)[:-8]), "UPSTREAM_ERROR", "server_error", "cut off"),
+        (lambda: httpx.ConnectError("no route"), "UPSTREAM_ERROR", "unreachable", "cannot be reached"),
+        (lambda: httpx.ReadError(f"{URL}?api_key={SECRET}"), "UPSTREAM_ERROR", "server_error", "broke off"),
     ],
 )
-async def test_a_lasting_failure_is_retried_three_times_then_mapped_and_not_cached(failure, code, words):
+async def test_a_lasting_failure_is_retried_three_times_then_mapped_and_not_cached(failure, code, reason, words):
     async with rig() as toy:
         toy.api.script = [failure() for _ in range(4)]
         error = (await toy.get("a"))["error"]
         waits = gaps(toy)
         assert (await toy.get("a"))["value"] == "value of a"
-    assert (error["code"], error["retryable"]) == (code, True)
+    assert (error["code"], error["reason"], error["retryable"]) == (code, reason, True)
     assert words in error["message"]
     assert SECRET not in str(error)
     assert all(step <= wait <= step * 1.25 + 0.15 for wait, step in zip(waits, (1, 2, 4), strict=True))
 
 
-@pytest.mark.parametrize("status", [401, 403, 404])
-async def test_a_refusal_that_will_not_pass_is_not_retried(status):
+@pytest.mark.parametrize(("status", "reason"), [(401, "refused"), (403, "refused"), (404, "unexpected_status")])
+async def test_a_refusal_that_will_not_pass_is_not_retried(status, reason):
     async with rig() as toy:
         toy.api.script = [httpx.Response(status)]
-        assert (await toy.get("a"))["error"]["code"] == "UPSTREAM_ERROR"
+        error = (await toy.get("a"))["error"]
+    assert (error["code"], error["reason"]) == ("UPSTREAM_ERROR", reason)
     assert len(toy.api.arrivals) == 1
 
 
@@ -107,7 +109,7 @@ async def test_a_body_past_the_limit_is_refused_without_a_retry(reply):
     ids=["plain", "large and padded", "two members"],
 )
 async def test_a_compressed_body_is_unpacked(body, monkeypatch):
-    monkeypatch.setattr("biorelay_workers.runtime.sender.MAX_BYTES_PARSED_INLINE", 2**20)
+    monkeypatch.setattr("biorelay_workers.runtime.responses.MAX_BYTES_PARSED_INLINE", 2**20)
     async with rig() as toy:
         toy.api.script = [packed(body)]
         assert (await toy.get("a"))["value"] == "fine"
@@ -149,8 +151,24 @@ async def test_a_bug_in_a_source_fails_its_calls_and_not_the_worker():
             raise bugs.pop()
 
     async with rig(check=check) as toy:
-        assert (await toy.get("a"))["error"]["code"] == "UPSTREAM_ERROR"
+        error = (await toy.get("a"))["error"]
         assert (await toy.get("a"))["value"] == "value of a"
+    assert (error["code"], error["reason"]) == ("UPSTREAM_ERROR", "internal")
+    assert "biorelay itself" in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("use", "declaration"),
+    [
+        (lambda call: call.fetch(ITEMS, "a"), "SERVICE.lookups"),
+        (lambda call: call.ask(SEARCH, key="a"), "SERVICE.calls"),
+    ],
+)
+async def test_what_a_source_has_not_declared_fails_at_its_first_use(use, declaration, caplog):
+    service = replace(SERVICE, handlers=(Handler(GET, lambda request, call: use(call)),), lookups=())
+    async with rig(service=service) as toy:
+        assert (await toy.get("a"))["error"]["reason"] == "internal"
+    assert declaration in str(caplog.records[-1].exc_info[1])
 
 
 async def test_without_the_store_nothing_is_sent():
@@ -168,7 +186,6 @@ async def test_a_handler_cannot_turn_a_missing_store_into_a_partial_answer():
             call.warn_missing("the item", error)
         return Answer(value="partial", provenance=call.provenance())
 
-    async with rig() as toy:
-        toy.workers[0].desks[0]._handlers[GET.subject] = Handler(GET, do_without)
+    async with rig(service=replace(SERVICE, handlers=(Handler(GET, do_without),))) as toy:
         toy.store.down = True
         assert (await toy.get("a"))["error"]["code"] == "SERVICE_UNAVAILABLE"

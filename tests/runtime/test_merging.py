@@ -80,7 +80,7 @@ async def test_a_caller_who_gives_up_fails_no_other():
 
 async def test_calls_are_served_when_the_lease_holder_has_gone():
     async with rig(3) as toy:
-        holder = next(worker for worker in toy.workers if worker.desks[0].pipeline.lease.is_ours)
+        holder = next(worker for worker in toy.workers if worker.endpoints["toy"].fetcher.leader.is_this_worker)
         await holder.server.drain(grace=0)
         assert values(await gather(*(toy.get(f"k{n}") for n in range(20)))) == [f"value of k{n}" for n in range(20)]
 
@@ -90,7 +90,7 @@ async def test_an_answer_too_large_to_forward_is_taken_from_the_cache():
         large = "x" * 2**20
         toy.api.script = [httpx.Response(200, json=[{"key": "a", "value": large}])]
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("biorelay_workers.runtime.sender.MAX_BYTES_PARSED_INLINE", 2**22)
+            patch.setattr("biorelay_workers.runtime.responses.MAX_BYTES_PARSED_INLINE", 2**22)
             replies = await gather(*(toy.get("a") for _ in range(12)))
     assert len(toy.api.arrivals) == 1
     assert all("at most" in reply["error"]["message"] for reply in replies)

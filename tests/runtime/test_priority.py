@@ -62,7 +62,7 @@ async def test_a_lasting_overload_still_finishes_what_it_starts():
 
 async def test_admission_is_bounded_and_keeps_room_for_people():
     async with rig() as toy:
-        toy.workers[0].desks[0].endpoint.max_calls = 10
+        toy.workers[0].endpoints["toy"].max_calls = 10
         bulk = (toy.get(f"k{n}", priority="bulk") for n in range(12))
         replies = await gather(*bulk, toy.get("person"))
     assert [reply["success"] for reply in replies] == [True] * 8 + [False] * 4 + [True]
@@ -89,7 +89,7 @@ async def test_a_long_deadline_does_not_cost_a_call_its_place():
 
 
 async def test_open_lookups_are_bounded(monkeypatch):
-    monkeypatch.setattr("biorelay_workers.runtime.jobs.MAX_OPEN_LOOKUPS", 10)
+    monkeypatch.setattr("biorelay_workers.runtime.queue.MAX_OPEN_LOOKUPS", 10)
     async with rig() as toy:
         replies = await gather(*(toy.get(f"k{n}", extra=True) for n in range(8)))
     assert [reply["success"] for reply in replies] == [True] * 5 + [False] * 3

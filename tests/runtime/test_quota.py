@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biorelay_workers.kit import Quota
-from biorelay_workers.runtime.quota.gate import Gate, Wait
-from biorelay_workers.runtime.quota.permit import PermitLapsed
+from biorelay_workers.runtime.ratelimit import PermitExpired, RateLimiter, Wait
 from tests.support.memory_store import MemoryStore
 from tests.support.toy import gather, rig
 
@@ -53,17 +52,17 @@ async def test_slow_answers_never_overlap_where_one_may_be_in_flight():
 
 async def test_processes_with_different_ceilings_count_together():
     store = MemoryStore()
-    with_key, without = Gate(store, "toy", Quota(10), 0.25), Gate(store, "toy", Quota(3), 0.25)
+    with_key, without = RateLimiter(store, "toy", Quota(10), 0.25), RateLimiter(store, "toy", Quota(3), 0.25)
     for _ in range(3):
         await with_key.acquire("interactive")
     assert isinstance(await without.try_acquire("interactive"), Wait)
 
 
 async def test_a_permit_that_was_not_used_in_time_is_void():
-    permit = await Gate(MemoryStore(), "toy", Quota(1), 0.25).acquire("interactive")
+    permit = await RateLimiter(MemoryStore(), "toy", Quota(1), 0.25).acquire("interactive")
     permit.check()
     await anyio.sleep(2.4)
-    with pytest.raises(PermitLapsed):
+    with pytest.raises(PermitExpired):
         permit.check()
 
 

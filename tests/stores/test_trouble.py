@@ -9,14 +9,15 @@ import redis
 
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import ServiceUnavailableError
-from biorelay_workers.runtime.stores import location, open_store, sqlite, sqlite_file
+from biorelay_workers.runtime import stores
+from biorelay_workers.runtime.stores import open_store, sqlite
 from tests.support import servers
 from tests.support.servers import free_port
 
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite_file, "_REPLACEMENT_PAUSE", 0)
+    monkeypatch.setattr(sqlite, "RESTART_DELAY", 0)
     return tmp_path / "store.db"
 
 
@@ -101,7 +102,7 @@ async def test_sqlite_slots_ignore_the_wall_clock_and_end_with_a_reboot(path, mo
 
 @pytest.mark.parametrize("url", ["sqlite:///data/a.db", "sqlite:////data/a.db"])
 def test_a_sqlite_path_starts_at_the_root(url):
-    assert location.store_location(Environment({location.VARIABLE: url})).resolve() == Path("/data/a.db").resolve()
+    assert stores.store_location(Environment({stores.VARIABLE: url})).resolve() == Path("/data/a.db").resolve()
 
 
 @pytest.mark.parametrize(
@@ -109,14 +110,14 @@ def test_a_sqlite_path_starts_at_the_root(url):
 )
 def test_a_bad_store_url_names_the_variable(url):
     with pytest.raises(SettingsError, match="BIORELAY_STORE_URL"):
-        location.store_location(Environment({location.VARIABLE: url}))
+        stores.store_location(Environment({stores.VARIABLE: url}))
 
 
 @pytest.mark.parametrize(("file_system", "shared"), [("ext4", True), ("nfs4", False), ("fuse.sshfs", False)])
 def test_a_cache_folder_on_the_network_is_avoided(tmp_path, monkeypatch, caplog, file_system, shared):
     kinds = [("/", "ext4"), (str(tmp_path), "autofs"), (str(tmp_path), file_system)]
     mounts = [SimpleNamespace(mountpoint=folder, fstype=kind, opts="rw") for folder, kind in kinds]
-    monkeypatch.setattr(location.psutil, "disk_partitions", lambda all: mounts)
-    monkeypatch.setattr(location.platformdirs, "user_cache_path", lambda *names, **options: tmp_path / "cache")
-    assert location.store_location(Environment({})).is_relative_to(tmp_path) == shared
+    monkeypatch.setattr(stores.psutil, "disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(stores.platformdirs, "user_cache_path", lambda *names, **options: tmp_path / "cache")
+    assert stores.store_location(Environment({})).is_relative_to(tmp_path) == shared
     assert ("network file system" in caplog.text) != shared

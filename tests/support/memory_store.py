@@ -6,7 +6,7 @@ import anyio
 import anyio.lowlevel
 
 from biorelay_contracts.errors import ServiceUnavailableError
-from biorelay_workers.runtime.stores import CacheUsage
+from biorelay_workers.runtime.stores.base import CacheUsage
 
 
 class MemoryStore:

@@ -74,8 +74,8 @@ UPSTREAM = Upstream(
 )
 
 
-def settings_for(store="", **upstream_changes):
-    return WorkerSettings({"toy": SERVICE}, {"toy": replace(UPSTREAM, **upstream_changes)}, store, 2**24, 0.25)
+def settings_for(store="", service=SERVICE, **upstream_changes):
+    return WorkerSettings({"toy": service}, {"toy": replace(UPSTREAM, **upstream_changes)}, store, 2**24, 0.25)
 
 
 @dataclass

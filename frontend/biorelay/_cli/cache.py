@@ -12,7 +12,8 @@ from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.sources.graph import SOURCE as GRAPH
 from biorelay_workers.runtime.settings import WorkerSettings, read_worker_settings
-from biorelay_workers.runtime.stores import CacheUsage, open_store
+from biorelay_workers.runtime.stores import open_store
+from biorelay_workers.runtime.stores.base import CacheUsage
 
 FORMAT_VERSION = 1
 

@@ -20,8 +20,7 @@ from biorelay_broker.settings import NatsSettings, read_nats_settings
 from biorelay_contracts import __version__
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment, SettingsError
-from biorelay_workers.monitoring.discovery import serve_discovery
-from biorelay_workers.monitoring.inspector import Inspector
+from biorelay_workers.monitoring.inspector import Inspector, serve_discovery
 from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import WorkerSettings, read_worker_settings
 from biorelay_workers.runtime.stores import open_store

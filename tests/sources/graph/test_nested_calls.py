@@ -16,7 +16,7 @@ async def relay(simulator):
     """A way to ask, and each source's endpoint."""
     settings, workers = without_waits(read_worker_settings(Environment(os.environ), load_services())), []
     async with in_process(settings, workers.append) as caller:
-        yield asker(caller), {desk.source: desk.endpoint for desk in workers[0].desks}
+        yield asker(caller), workers[0].endpoints
 
 
 def calls_to(endpoint):

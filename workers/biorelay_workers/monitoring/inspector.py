@@ -1,14 +1,17 @@
-"""Reading a running worker and its store."""
+"""Reading the state of a running worker and its store, and answering NATS service discovery with it."""
 
 import os
 import socket
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Any
 
 import anyio
 
+from biorelay_broker.server import Endpoint
 from biorelay_contracts import __version__
 from biorelay_contracts.errors import ServiceUnavailableError
+from biorelay_contracts.protocol import SERVICE_NAME
 from biorelay_workers.monitoring.report import (
     Activity,
     EndpointInfo,
@@ -20,17 +23,18 @@ from biorelay_workers.monitoring.report import (
     WindowUse,
     WorkerStats,
 )
-from biorelay_workers.runtime.desk import Desk
-from biorelay_workers.runtime.quota.gate import Gate
-from biorelay_workers.runtime.quota.signals import restraint_of
-from biorelay_workers.runtime.stores import Store
-from biorelay_workers.runtime.worker import Worker
+from biorelay_workers.runtime.ratelimit import RateLimiter, Throttle
+from biorelay_workers.runtime.stores.base import Store
+from biorelay_workers.runtime.worker import SourceEndpoint, Worker
 
-STORE_PATIENCE = 0.6
-"""Seconds. Those who ask all workers at once listen for about one, and a frozen store must not hide a worker."""
+STORE_TIMEOUT = 0.6
+"""Seconds to wait for the store. `biorelay status` listens for about one, and a frozen store must not hide a worker."""
+MAX_OPEN_DISCOVERY_REQUESTS = 100
 
 
 class Inspector:
+    """Describes one worker in the formats of `report.py`."""
+
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self._started = datetime.now(UTC)
@@ -41,30 +45,37 @@ class Inspector:
         return Ping(**self._identity)
 
     async def info(self) -> Info:
-        endpoints = [EndpointInfo(**_address(desk)) for desk in self.worker.desks]
+        endpoints = [EndpointInfo(**_address(endpoint)) for endpoint in self.worker.endpoints.values()]
         return Info(**self._identity, description="Life-science sources under one shared quota", endpoints=endpoints)
 
     async def stats(self) -> WorkerStats:
         quotas, store_error = await self.read_quotas()
-        endpoints = [_stats(desk, quotas.get(desk.source), store_error) for desk in self.worker.desks]
+        endpoints = [
+            _stats(endpoint, quotas.get(endpoint.source), store_error) for endpoint in self.worker.endpoints.values()
+        ]
         return WorkerStats(**self._identity, started=self._started, endpoints=endpoints)
 
     async def read_quotas(self) -> tuple[dict[str, QuotaUse], str | None]:
         """Each source's use of its quota, or else why the store cannot tell."""
         store = self.worker.store
-        gates = {desk.source: desk.pipeline.gate for desk in self.worker.desks if desk.pipeline}
+        limiters = {
+            endpoint.source: endpoint.fetcher.limiter for endpoint in self.worker.endpoints.values() if endpoint.fetcher
+        }
         try:
-            with anyio.move_on_after(STORE_PATIENCE):
-                return {source: await read_quota(store, gate) for source, gate in gates.items()}, None
+            with anyio.move_on_after(STORE_TIMEOUT):
+                return {source: await read_quota(store, limiter) for source, limiter in limiters.items()}, None
         except ServiceUnavailableError as error:
             return {}, error.error.message
-        return {}, f"The quota store at {store.location} does not answer within {STORE_PATIENCE:g} s."
+        return {}, f"The quota store at {store.location} does not answer within {STORE_TIMEOUT:g} s."
 
 
-async def read_quota(store: Store, gate: Gate) -> QuotaUse:
-    signals, tickets, *held = await store.holders(gate.signals.key, gate.line.key, *(each.key for each in gate.windows))
-    paused_for, pace = restraint_of(signals)
-    windows = zip(gate.windows, held, strict=True)
+async def read_quota(store: Store, limiter: RateLimiter) -> QuotaUse:
+    """What all processes together are using of one source's quota."""
+    signals, tickets, *held = await store.holders(
+        limiter.throttle.key, limiter.fair_queue.key, *(each.key for each in limiter.windows)
+    )
+    paused_for, pace = Throttle.read(signals)
+    windows = zip(limiter.windows, held, strict=True)
     return QuotaUse(
         windows={window.name: WindowUse(used=len(permits), limit=window.amount) for window, permits in windows},
         paused_for=round(paused_for, 1),
@@ -73,31 +84,50 @@ async def read_quota(store: Store, gate: Gate) -> QuotaUse:
     )
 
 
-def _address(desk: Desk) -> dict[str, Any]:
-    return {"name": desk.source, "subject": desk.subject, "queue_group": desk.queue_group}
+async def serve_discovery(inspector: Inspector) -> None:
+    """Answer `$SRV` requests to all services, to those with our name, and to this instance.
+
+    `nats.micro` cannot be used for this, as it serves calls one at a time and counts only those.
+    """
+    worker = inspector.worker
+    for verb, describe in {"PING": inspector.ping, "INFO": inspector.info, "STATS": inspector.stats}.items():
+        endpoint = _discovery_endpoint(describe)
+        for scope in ("", f".{SERVICE_NAME}", f".{SERVICE_NAME}.{worker.id}"):
+            await worker.server.serve(f"$SRV.{verb}{scope}", endpoint)
 
 
-def _stats(desk: Desk, quota: QuotaUse | None, store_error: str | None) -> EndpointStats:
-    stats, nanoseconds = desk.stats, int(desk.stats.call_seconds * 1e9)
-    leads = bool(desk.pipeline and desk.pipeline.lease and desk.pipeline.lease.is_ours)
+def _discovery_endpoint(describe: Callable[[], Awaitable[Ping]]) -> Endpoint:
+    async def answer(_: object) -> bytes:
+        return (await describe()).encode()
+
+    return Endpoint(answer, max_calls=MAX_OPEN_DISCOVERY_REQUESTS)
+
+
+def _address(endpoint: SourceEndpoint) -> dict[str, Any]:
+    return {"name": endpoint.source, "subject": endpoint.subject, "queue_group": endpoint.queue_group}
+
+
+def _stats(endpoint: SourceEndpoint, quota: QuotaUse | None, store_error: str | None) -> EndpointStats:
+    stats, nanoseconds = endpoint.stats, int(endpoint.stats.call_seconds * 1e9)
+    leads = bool(endpoint.fetcher and endpoint.fetcher.leader and endpoint.fetcher.leader.is_this_worker)
     return EndpointStats(
-        **_address(desk),
+        **_address(endpoint),
         num_requests=stats.calls,
         num_errors=stats.errors.total(),
         last_error=stats.last_error,
         processing_time=nanoseconds,
         average_processing_time=nanoseconds // max(1, stats.calls),
-        data=SourceReport(activity=_activity(desk), leads=leads, quota=quota, store_error=store_error),
+        data=SourceReport(activity=_activity(endpoint), leads=leads, quota=quota, store_error=store_error),
     )
 
 
-def _activity(desk: Desk) -> Activity:
-    stats = desk.stats
+def _activity(endpoint: SourceEndpoint) -> Activity:
+    stats = endpoint.stats
     return Activity(
         calls=stats.calls,
         errors=stats.errors,
-        open_calls=desk.endpoint.open_calls,
-        queue=len(desk.pipeline.jobs) if desk.pipeline else 0,
+        open_calls=endpoint.open_calls,
+        queue=len(endpoint.fetcher.queue) if endpoint.fetcher else 0,
         cache_hits=stats.cache_hits,
         cache_misses=stats.cache_misses,
         requests=stats.requests,

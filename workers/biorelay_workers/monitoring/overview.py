@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from biorelay_workers.runtime.settings import WorkerSettings
 
 LISTENING_TIME = 1.0
-"""Seconds. Nobody knows how many workers there are, so their answers are collected for a fixed time."""
+"""Seconds for which the workers' answers are collected, as nobody knows how many there are."""
 FIRST_ANSWER_WAIT = 4.0
 
 
@@ -49,6 +49,8 @@ class SourceOverview(Model):
 
 
 class Overview(Model):
+    """What `biorelay status --json` prints."""
+
     version: Literal[1] = 1
     mode: Literal["fleet", "local"]
     store: str | None = None
@@ -58,7 +60,7 @@ class Overview(Model):
 
 
 async def survey_fleet(bus: Bus) -> Overview:
-    """Needs no access to the store: the workers read it."""
+    """The state of a fleet, from its workers. They read the store, so this needs no access to it."""
     answers = await _ask_workers(bus)
     if not answers:
         problem = bus.outage or "No worker answers. Start one, or let this login publish on $SRV.STATS.biorelay."
@@ -75,16 +77,17 @@ async def survey_fleet(bus: Bus) -> Overview:
 
 
 async def survey_store(settings: "WorkerSettings") -> Overview:
+    """The state of a machine without a fleet, as far as its store can tell."""
     # Imported here, as a fleet's status needs none of the runtime.
     from biorelay_workers.monitoring.inspector import read_quota
-    from biorelay_workers.runtime.quota.gate import Gate
+    from biorelay_workers.runtime.ratelimit import RateLimiter
     from biorelay_workers.runtime.stores import open_store
 
     async with open_store(settings.store) as store:
         overview = Overview(mode="local", store=store.location)
         try:
             for source, upstream in settings.upstreams.items():
-                quota = await read_quota(store, Gate(store, source, upstream.quota, settings.margin))
+                quota = await read_quota(store, RateLimiter(store, source, upstream.quota, settings.margin))
                 entries, size = await store.usage(f"{source}:")
                 overview.sources[source] = SourceOverview(quota=quota, cache=CacheOverview(entries=entries, bytes=size))
         except ServiceUnavailableError as error:

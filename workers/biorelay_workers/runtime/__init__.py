@@ -1,1 +1,1 @@
-"""Quota, merging, cache, HTTP and stores, written once for all sources."""
+"""What every source shares: batching, quota, retries and caching. See `docs/architecture.md`."""

@@ -13,61 +13,83 @@ from anyio.abc import TaskGroup
 from biorelay_contracts.environment import without_secrets
 from biorelay_contracts.errors import ServiceUnavailableError, error_from
 from biorelay_workers.kit import DAY, Fetch, Lookup
-from biorelay_workers.runtime.outcome import NOT_FOUND, Entry
-from biorelay_workers.runtime.stores import Store
+from biorelay_workers.runtime.stores.base import Store
 
 FORMAT_VERSION = b"1"
+NOT_FOUND = b"null"
 STALE_LIFETIME = 30 * DAY
 """How long past its lifetime a value may stand in for a source that is down."""
 MAX_KEYS_A_READ = 2_000
 
 
-class Cached(NamedTuple):
-    entry: Entry
-    value: Any
-    expired: bool
+class Entry(NamedTuple):
+    """One key's value as JSON, which is how it is cached, shared between calls and passed between workers."""
+
+    value_json: bytes
+    retrieved_at: float
+    cached: bool = False
+
+    def is_current(self, lookup: Lookup[Any, Any]) -> bool:
+        return time.time() - self.retrieved_at < lookup.lifetime
+
+    def fill(self, fetch: Fetch[Any]) -> None:
+        """Give a fetch its own copy of the value."""
+        fetch.value = None if self.value_json == NOT_FOUND else fetch.lookup.values.validate_json(self.value_json)
+        fetch.retrieved_at, fetch.cached = self.retrieved_at, self.cached
+
+    def try_fill(self, fetch: Fetch[Any]) -> bool:
+        """Like `fill`, for an entry from the store, which may be damaged. Returns whether it could be read."""
+        try:
+            self.fill(fetch)
+        except (ValueError, TypeError):
+            return False
+        return True
 
 
 @dataclass
-class _Read:
+class _SharedRead:
+    """One trip to the store, for all the calls that come in one turn of the event loop."""
+
     keys: list[str] = field(default_factory=list)
     found: list[bytes | None] | ServiceUnavailableError = field(default_factory=list)
     done: anyio.Event = field(default_factory=anyio.Event)
 
 
 class Cache:
+    """One source's entries in the store."""
+
     def __init__(self, store: Store, tasks: TaskGroup, source: str, url: str, max_size: int) -> None:
         self._store = store
         self._tasks = tasks
         self._source = source
         self._url = without_secrets(url)
         self._max_size = max_size
-        self._next_read: _Read | None = None
+        self._next_read: _SharedRead | None = None
 
-    async def read(self, wanted: Sequence[Fetch[Any]]) -> list[Cached | None]:
-        stored = await self._read_with_others([self._key(each) for each in wanted])
-        return [_decode(each.lookup, data) if data else None for each, data in zip(wanted, stored, strict=True)]
+    async def read(self, fetches: Sequence[Fetch[Any]]) -> list[Entry | None]:
+        """Each fetch's entry, if it has one that is current or may still stand in."""
+        stored = await self._read_with_others([self._key(fetch) for fetch in fetches])
+        return [_decode(fetch.lookup, data) if data else None for fetch, data in zip(fetches, stored, strict=True)]
 
     async def write(self, entries: Mapping[Fetch[Any], Entry]) -> None:
-        if not self._max_size:
+        if not (entries and self._max_size):
             return
         stored = {
-            self._key(wanted): b"%b %.3f %b" % (FORMAT_VERSION, entry.retrieved_at, entry.value_json)
-            for wanted, entry in entries.items()
+            self._key(fetch): b"%b %.3f %b" % (FORMAT_VERSION, entry.retrieved_at, entry.value_json)
+            for fetch, entry in entries.items()
         }
         # The answers are good even if they cannot be kept.
         with suppress(ServiceUnavailableError):
             await self._store.write(stored, self._max_size)
 
-    def _key(self, wanted: Fetch[Any]) -> str:
-        identity = f"{self._url} {wanted.lookup.version} {wanted.key_json}"
-        return f"{self._source}:{wanted.lookup.name}:{hashlib.blake2s(identity.encode(), digest_size=16).hexdigest()}"
+    def _key(self, fetch: Fetch[Any]) -> str:
+        identity = f"{self._url} {fetch.lookup.version} {fetch.key_json}"
+        return f"{self._source}:{fetch.lookup.name}:{hashlib.blake2s(identity.encode(), digest_size=16).hexdigest()}"
 
     async def _read_with_others(self, keys: list[str]) -> list[bytes | None]:
-        """Calls that come in one turn of the event loop share a trip to the store."""
         read = self._next_read
         if read is None or len(read.keys) >= MAX_KEYS_A_READ:
-            read = self._next_read = _Read()
+            read = self._next_read = _SharedRead()
             self._tasks.start_soon(self._perform, read)
         start = len(read.keys)
         read.keys += keys
@@ -76,7 +98,7 @@ class Cache:
             raise error_from(read.found.error)
         return read.found[start : start + len(keys)]
 
-    async def _perform(self, read: _Read) -> None:
+    async def _perform(self, read: _SharedRead) -> None:
         if self._next_read is read:
             self._next_read = None
         try:
@@ -86,20 +108,12 @@ class Cache:
         read.done.set()
 
 
-def value_of(lookup: Lookup[Any, Any], entry: Entry) -> Any:
-    return None if entry.value_json == NOT_FOUND else lookup.values.validate_json(entry.value_json)
-
-
-def _decode(lookup: Lookup[Any, Any], data: bytes) -> Cached | None:
-    """None for an entry that is unreadable or of no more use."""
+def _decode(lookup: Lookup[Any, Any], data: bytes) -> Entry | None:
+    """The entry in stored bytes, or None if it is damaged, of another format, or too old for any use."""
     try:
         version, retrieved_at, value_json = data.split(b" ", 2)
         entry = Entry(value_json, float(retrieved_at), cached=True)
-        value = value_of(lookup, entry)
-    except (ValueError, TypeError):
+    except ValueError:
         return None
-    age = time.time() - entry.retrieved_at
-    usable_for = lookup.not_found_lifetime if value is None else lookup.lifetime + STALE_LIFETIME
-    if version != FORMAT_VERSION or not -DAY < age < usable_for:
-        return None
-    return Cached(entry, value, expired=age >= lookup.lifetime)
+    usable_for = lookup.not_found_lifetime if value_json == NOT_FOUND else lookup.lifetime + STALE_LIFETIME
+    return entry if version == FORMAT_VERSION and -DAY < time.time() - entry.retrieved_at < usable_for else None

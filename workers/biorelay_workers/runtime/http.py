@@ -1,4 +1,4 @@
-"""Sending one request under a permit. The only module that knows httpx, and none of its errors get past it."""
+"""Sending a request under a permit. This is the only module that knows httpx, and none of its errors get past it."""
 
 import functools
 import logging
@@ -7,56 +7,102 @@ import tempfile
 import zlib
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import IO, Any
+from urllib.parse import urljoin, urlsplit
 
 import anyio
 import httpx
 
 from biorelay_contracts import __version__
+from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import Reason, UpstreamError, excerpt
 from biorelay_workers.kit import (
     HttpRequest,
     HttpResponse,
     InputRejected,
+    Lookup,
     SourceFailure,
     Upstream,
 )
-from biorelay_workers.runtime.quota.permit import Permit
+from biorelay_workers.runtime.ratelimit import Permit, RateLimiter
+from biorelay_workers.runtime.stats import Stats
 
 USER_AGENT = f"biorelay/{__version__} (rate-limited gateway; python-httpx/{httpx.__version__})"
 CONNECT_TIMEOUT = 5.0
+MAX_REDIRECTS = 3
+REDIRECTS = (301, 302, 303, 307, 308)
 MAX_BYTES_IN_MEMORY = 2**20
-UNPACKING_STEP = 2**18
+DECOMPRESSION_STEP = 2**18
 
 # At INFO, httpx logs each URL with its query.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
-class Http:
-    """One source's connections. Each source has its own, so that a hanging one starves no other."""
+class HttpClient:
+    """One source's connections. Each source has its own, so that one that hangs starves no other."""
 
-    def __init__(self, upstream: Upstream) -> None:
+    def __init__(self, source: str, upstream: Upstream, limiter: RateLimiter, stats: Stats) -> None:
+        self._title = title_of(source)
         self._upstream = upstream
+        self._limiter = limiter
+        self._stats = stats
         self._client: httpx.AsyncClient | None = None
 
-    async def send(self, request: HttpRequest, permit: Permit, max_body_bytes: int, location: str = "") -> HttpResponse:
-        """Whoever gets the response closes its body. `location` replaces the path and query after a redirect."""
-        try:
-            async with permit.in_use():
-                with anyio.fail_after(self._upstream.timeout):
-                    return await self._exchange(self._build(request, permit, location), permit, max_body_bytes)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise SourceFailure(f"cannot be reached ({excerpt(error) or 'no answer'})", Reason.UNREACHABLE) from None
-        except TimeoutError:
-            raise SourceFailure(
-                f"did not finish its answer within {self._upstream.timeout:g} s", Reason.TIMEOUT
-            ) from None
-        except (httpx.HTTPError, zlib.error, ssl.SSLError) as error:
-            raise SourceFailure(f"broke off or garbled its answer ({type(error).__name__})") from None
+    async def send(self, request: HttpRequest, permit: Permit, lookup: Lookup[Any, Any]) -> HttpResponse:
+        """Send a request and follow redirects on the same host, each under a permit. The caller closes the body."""
+        location = ""
+        for redirects in range(MAX_REDIRECTS + 1):
+            if redirects:
+                permit = await self._permit_for_redirect()
+            response = await self._send_once(request, location, permit, lookup.max_body_bytes)
+            if response.status not in REDIRECTS or response.status in lookup.accepts:
+                return response
+            response.body.close()
+            location = response.headers.get("location", "")
+            self._check_same_host(location)
+            request = replace(request, form=None) if response.status == 303 else request
+        message = f"{self._title} redirected the request more than {MAX_REDIRECTS} times."
+        raise UpstreamError(message, SourceFailure.hint, reason=Reason.REDIRECTED)
 
     async def close(self) -> None:
         if self._client:
             await self._client.aclose()
+
+    async def _send_once(self, request: HttpRequest, location: str, permit: Permit, max_bytes: int) -> HttpResponse:
+        self._stats.requests += 1
+        timeout = self._upstream.timeout
+        try:
+            async with permit.in_use():
+                with anyio.fail_after(timeout):
+                    return await self._exchange(self._build(request, permit, location), permit, max_bytes)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise SourceFailure(f"cannot be reached ({excerpt(error) or 'no answer'})", Reason.UNREACHABLE) from None
+        except TimeoutError:
+            raise SourceFailure(f"did not finish its answer within {timeout:g} s", Reason.TIMEOUT) from None
+        except (httpx.HTTPError, zlib.error, ssl.SSLError) as error:
+            raise SourceFailure(f"broke off or garbled its answer ({type(error).__name__})") from None
+
+    async def _permit_for_redirect(self) -> Permit:
+        with anyio.move_on_after(self._upstream.timeout):
+            return await self._limiter.acquire("interactive")
+        raise SourceFailure("redirected the request when no quota was left to follow it", Reason.REDIRECTED)
+
+    def _check_same_host(self, location: str) -> None:
+        home = urlsplit(self._upstream.url)
+        try:
+            target = urlsplit(urljoin(self._upstream.url, location))
+            is_home = (target.scheme, target.hostname, target.port) == (home.scheme, home.hostname, home.port)
+        except ValueError:
+            raise SourceFailure("redirected the request to a malformed address", Reason.REDIRECTED) from None
+        if not is_home:
+            raise UpstreamError(
+                f"{self._title} redirected the request to another host, {excerpt(target.hostname)}, "
+                "which biorelay does not follow.",
+                "The source may have blocked this address, or the network may want a login. Run `biorelay doctor`.",
+                reason=Reason.REDIRECTED,
+                retryable=False,
+            )
 
     def _connect(self) -> httpx.AsyncClient:
         if self._client is None:
@@ -106,7 +152,7 @@ def _tls_context() -> ssl.SSLContext:
 
 
 def _watch_writing(permit: Permit) -> Callable[[str, dict[str, Any]], Awaitable[None]]:
-    """A new connection can take longer than any margin, so the permit follows the writing itself."""
+    """A trace hook that tells the permit when its request is written, as connecting can outlast any margin."""
     is_for_proxy, extra_transit = False, 0.0
 
     async def trace(event: str, details: dict[str, Any]) -> None:
@@ -124,21 +170,21 @@ def _watch_writing(permit: Permit) -> Callable[[str, dict[str, Any]], Awaitable[
 
 
 async def _download(response: httpx.Response, body: IO[bytes], limit: int) -> None:
-    is_packed = response.headers.get("content-encoding", "identity").lower() != "identity"
-    unpacker = _Unpacker()
+    is_compressed = response.headers.get("content-encoding", "identity").lower() != "identity"
+    decompressor = _Decompressor()
     async for chunk in response.aiter_raw():
-        for piece in unpacker.pieces_of(chunk) if is_packed else [chunk]:
+        for piece in decompressor.pieces_of(chunk) if is_compressed else [chunk]:
             body.write(piece)
             if body.tell() > limit:
                 raise _too_large(limit)
         if response.num_bytes_downloaded > limit:
             raise _too_large(limit)
-    if unpacker.stream:
+    if decompressor.stream:
         raise SourceFailure("cut off its answer")
 
 
-class _Unpacker:
-    """Unpacks in bounded steps: httpx would inflate a whole chunk before its size could be checked."""
+class _Decompressor:
+    """Decompresses gzip in bounded steps. httpx would inflate a whole chunk before its size could be checked."""
 
     stream: "zlib._Decompress | None" = None
     """The gzip member that has begun and not ended. A body may have several, and padding after them."""
@@ -146,7 +192,7 @@ class _Unpacker:
     def pieces_of(self, data: bytes) -> Iterator[bytes]:
         while self.stream or (data := data.lstrip(b"\0\r\n")):
             stream = self.stream or zlib.decompressobj(zlib.MAX_WBITS | 32)
-            yield (piece := stream.decompress(data, UNPACKING_STEP))
+            yield (piece := stream.decompress(data, DECOMPRESSION_STEP))
             self.stream, data = (None, stream.unused_data) if stream.eof else (stream, stream.unconsumed_tail)
             if not (data or piece):
                 return

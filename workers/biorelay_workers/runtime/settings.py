@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment
 from biorelay_workers.kit import Service, Upstream
-from biorelay_workers.runtime.stores.location import store_location
+from biorelay_workers.runtime.stores import store_location
 
 
 @dataclass(frozen=True)
 class WorkerSettings:
+    """The sources that a worker serves, and where it keeps quotas and cache."""
+
     services: Mapping[str, Service]
     upstreams: Mapping[str, Upstream] = field(repr=False)
     store: str | Path = field(repr=False)
@@ -19,9 +20,6 @@ class WorkerSettings:
     margin: float
     """Seconds that a written request may take to reach the source."""
     retry_delays: tuple[float, ...] = (1, 2, 4)
-
-    def title_of(self, source: str) -> str:
-        return SOURCES[source].title if source in SOURCES else source
 
 
 def read_worker_settings(environment: Environment, services: Mapping[str, Service]) -> WorkerSettings:

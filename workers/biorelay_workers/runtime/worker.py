@@ -1,39 +1,58 @@
-"""A worker: some sources served on a bus. A fleet and a laptop run this same code."""
+"""A worker, which serves some sources on a bus, and its endpoint for each. A fleet and a laptop run this same code."""
 
+import logging
 import secrets
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import anyio
 
+from biorelay_broker.bus import Message
 from biorelay_broker.caller import Caller
-from biorelay_broker.server import Server, open_server
-from biorelay_workers.runtime.desk import Desk
-from biorelay_workers.runtime.pipeline import open_pipeline
+from biorelay_broker.server import Endpoint, Incoming, Server, open_server
+from biorelay_contracts.catalogue import find_operation
+from biorelay_contracts.errors import BiorelayError, InvalidArgumentError, excerpt
+from biorelay_contracts.operation import Operation, ReplyT
+from biorelay_contracts.protocol import REQUEST_ID_HEADER, SUBJECT_PREFIX, TRACEPARENT_HEADER, header, missed_deadline
+from biorelay_contracts.validation import parse_request
+from biorelay_workers.kit import Call, Fetch, Service
+from biorelay_workers.runtime.fetcher import Fetcher, open_fetcher
+from biorelay_workers.runtime.queue import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
-from biorelay_workers.runtime.stores import Store
+from biorelay_workers.runtime.stores.base import Store
+
+logger = logging.getLogger(__name__)
 
 DRAIN_GRACE = 15.0
+NESTED_CALL_RESERVE = 0.4
+"""Seconds by which a nested call ends before its parent, so that the parent can still answer with the rest."""
+ROUTINE_LINES_A_SECOND = 100
+"""Successful calls that are logged each second. A line costs a good part of a cached call, so the rest are counted."""
 
 
 @dataclass
 class Worker:
+    """A running worker."""
+
     id: str
-    desks: list[Desk]
+    endpoints: dict[str, "SourceEndpoint"]
     store: Store
     server: Server
 
     async def drain(self, grace: float = DRAIN_GRACE) -> None:
         """Hand over the leases, take no more calls, and finish the open ones."""
         give_up = anyio.current_time() + grace
-        # Composite calls go first, as their parts may need this very worker.
-        await self.server.retire([desk.endpoint for desk in self.desks if not desk.pipeline], grace / 2)
+        endpoints = self.endpoints.values()
+        # Calls that only combine others go first, as their parts may need this very worker.
+        await self.server.retire([endpoint for endpoint in endpoints if not endpoint.fetcher], grace / 2)
         async with anyio.create_task_group() as tasks:
-            for desk in self.desks:
-                if desk.pipeline and desk.pipeline.lease:
-                    tasks.start_soon(desk.pipeline.lease.resign)
+            for endpoint in endpoints:
+                if endpoint.fetcher and endpoint.fetcher.leader:
+                    tasks.start_soon(endpoint.fetcher.leader.resign)
             await self.server.drain(give_up - anyio.current_time())
 
 
@@ -41,19 +60,106 @@ class Worker:
 async def open_worker(
     settings: WorkerSettings, store: Store, caller: Caller, *, in_fleet: bool
 ) -> AsyncIterator[Worker]:
-    """Serve on the caller's bus. Leaving the block does not wait for open calls; `drain` does."""
+    """Serve on the caller's bus. Leaving the block does not wait for open calls; `Worker.drain` does."""
+    worker_id = secrets.token_hex(8)
     async with AsyncExitStack() as resources:
-        desks = []
+        endpoints = {}
         for source, service in settings.services.items():
-            stats, pipeline = Stats(), None
+            stats, fetcher = Stats(), None
             if service.upstream:
-                pipeline = await resources.enter_async_context(open_pipeline(source, settings, store, stats))
-            desks.append(Desk(source, service, pipeline, stats, caller))
+                fetcher = await resources.enter_async_context(open_fetcher(source, settings, store, stats))
+            endpoints[source] = SourceEndpoint(source, service, fetcher, stats, caller)
         server = await resources.enter_async_context(open_server(caller.bus))
-        worker = Worker(secrets.token_hex(8), desks, store, server)
-        for desk in desks:
-            if in_fleet and desk.pipeline:
-                await desk.pipeline.join_fleet(worker.id, server, caller)
-        for desk in desks:
-            await server.serve(desk.subject, desk.endpoint, desk.queue_group)
-        yield worker
+        for endpoint in endpoints.values():
+            if in_fleet and endpoint.fetcher:
+                await endpoint.fetcher.join_fleet(worker_id, server, caller)
+        for endpoint in endpoints.values():
+            await server.serve(endpoint.subject, endpoint, endpoint.queue_group)
+        yield Worker(worker_id, endpoints, store, server)
+
+
+class SourceEndpoint(Endpoint):
+    """Where one source's calls arrive. It validates each, runs its handler, and counts and logs the outcome.
+
+    Each source has its own limit on open calls, so one that waits on others cannot crowd them out.
+    """
+
+    def __init__(self, source: str, service: Service, fetcher: Fetcher | None, stats: Stats, caller: Caller) -> None:
+        super().__init__(self._answer, self._record)
+        self.source = source
+        self.subject = f"{SUBJECT_PREFIX}.{source}.>"
+        self.queue_group = f"biorelay-{source}"
+        self.service = service
+        self.fetcher = fetcher
+        self.stats = stats
+        self.caller = caller
+        self._handlers = {handler.operation.subject: handler for handler in service.handlers}
+        self._second = self._routine_calls = 0
+
+    async def _answer(self, incoming: Incoming) -> bytes:
+        handler = self._handlers.get(incoming.subject)
+        if handler is None:
+            raise _wrong_subject(incoming.subject)
+        request = parse_request(handler.operation.request, incoming.body)
+        call = Call(self.source, _CallBackend(self, Schedule.for_call(incoming.options, incoming.deadline)))
+        reply = await handler.answer(request, call)
+        if call.outage:
+            raise call.outage
+        reply.warnings += call.warnings
+        return bytes(reply.encode())
+
+    def _record(self, request: Message, seconds: float, error: BiorelayError | None) -> None:
+        self.stats.count_call(seconds, error)
+        traceparent = header(request.headers, TRACEPARENT_HEADER)
+        if logger.isEnabledFor(logging.INFO if error or traceparent else self._routine_level()):
+            fields = {
+                "subject": excerpt(request.subject),
+                "outcome": error.code if error else "ok",
+                "seconds": round(seconds, 4),
+                "request_id": excerpt(header(request.headers, REQUEST_ID_HEADER)),
+                "traceparent": excerpt(traceparent),
+            }
+            logger.info("call", extra={"fields": fields})
+
+    def _routine_level(self) -> int:
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._routine_calls = second, 0
+        self._routine_calls += 1
+        return logging.INFO if self._routine_calls <= ROUTINE_LINES_A_SECOND else logging.DEBUG
+
+
+@dataclass(slots=True)
+class _CallBackend:
+    """Fetches and calls for one handler, on its call's schedule and within what its source has declared."""
+
+    endpoint: SourceEndpoint
+    schedule: Schedule
+
+    async def resolve(self, fetches: Sequence[Fetch[Any]]) -> None:
+        if not fetches:
+            return
+        declared = self.endpoint.service.lookups
+        if undeclared := {fetch.lookup.name for fetch in fetches if fetch.lookup not in declared}:
+            raise LookupError(f"{self.endpoint.source} must declare {undeclared} in SERVICE.lookups")
+        assert self.endpoint.fetcher, "a service with lookups has an upstream"
+        await self.endpoint.fetcher.resolve(fetches, self.schedule)
+        if any(fetch.lookup.essential and not (fetch.cached or fetch.error) for fetch in fetches):
+            self.schedule = replace(self.schedule, begun=True)
+
+    async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
+        if operation.source not in self.endpoint.service.calls:
+            raise LookupError(f"{self.endpoint.source} must declare {operation.source} in SERVICE.calls")
+        seconds = max(0.001, self.schedule.deadline - anyio.current_time() - NESTED_CALL_RESERVE)
+        # `Caller` would wait a little longer for a worker that froze, and the rest of the reply would be lost.
+        with anyio.move_on_after(seconds + NESTED_CALL_RESERVE):
+            return await self.endpoint.caller.call(
+                operation, arguments, replace(self.schedule.options, timeout=seconds)
+            )
+        raise missed_deadline()
+
+
+def _wrong_subject(subject: str) -> InvalidArgumentError:
+    operation = find_operation(subject.rpartition(".")[2])
+    return InvalidArgumentError(
+        f"{operation.name} is not served on this subject.", f"Send it to {operation.subject}.", invalid_input=subject
+    )

@@ -66,7 +66,7 @@ async def _local_stage(variables: Mapping[str, str], burst: Sequence[str]) -> As
         yield Stage(
             ask_through(caller, _OPTIONS),
             burst,
-            lambda: Counter({desk.source: desk.stats.requests for desk in worker.desks}),
+            lambda: Counter({source: each.stats.requests for source, each in worker.endpoints.items()}),
         )
 
 

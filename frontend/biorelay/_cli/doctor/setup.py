@@ -10,8 +10,8 @@ from biorelay_contracts.environment import Environment, SettingsError, without_s
 from biorelay_contracts.errors import BiorelayError
 from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
+from biorelay_workers.runtime.stores import VARIABLE as STORE_VARIABLE
 from biorelay_workers.runtime.stores import open_store
-from biorelay_workers.runtime.stores.location import VARIABLE as STORE_VARIABLE
 
 
 async def check_setup(environment: Environment) -> list[Finding]:

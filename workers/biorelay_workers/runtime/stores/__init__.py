@@ -1,57 +1,30 @@
-"""The shared store: a few primitives, over Redis or SQLite. All policy is written above them."""
+"""The store that holds quotas and cache: finding the one that the settings name, and opening it."""
 
-from collections.abc import Mapping, Sequence
+import getpass
+import logging
+import os
+import tempfile
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
-TIMEOUT = 1.5
-"""Seconds after which a store that does not answer counts as gone."""
-MAX_EVICTIONS = 5_000
+import platformdirs
+import psutil
 
+from biorelay_contracts.environment import Environment, SettingsError, check_url
+from biorelay_workers.runtime.stores.base import Store
 
-class CacheUsage(NamedTuple):
-    entries: int
-    size: int
+logger = logging.getLogger(__name__)
 
-
-class Store(Protocol):
-    """Slots that expire by the store's own clock, and a cache of bounded size.
-
-    Every method raises `ServiceUnavailableError` when the store cannot be used.
-    """
-
-    location: str
-    """For people to read; it holds no secret."""
-
-    async def age(self) -> float:
-        """Seconds since the store was first seen after a restart that may have lost slots."""
-
-    async def claim(self, key: str, holder: str, limit: int, seconds: float) -> bool:
-        """Take a slot if fewer than `limit` are held, or keep the one already held, for `seconds` from now."""
-
-    async def hold(self, keys: Mapping[str, float], holder: str) -> None:
-        """Hold a slot of each key for its seconds from now, whatever the limit. Zero frees the slot."""
-
-    async def holders(self, *keys: str) -> list[dict[str, float]]:
-        """For each key, who holds a slot and for how many more seconds."""
-
-    async def read(self, keys: Sequence[str]) -> list[bytes | None]: ...
-
-    async def write(self, entries: Mapping[str, bytes], max_size: int) -> None:
-        """Add cache entries, then drop the oldest until keys and values take at most `max_size` bytes.
-
-        One write drops at most `MAX_EVICTIONS`, so that a lowered bound holds up nobody's permits.
-        """
-
-    async def usage(self, prefix: str = "") -> CacheUsage: ...
-
-    async def clear(self, prefix: str = "") -> int:
-        """Drop the cache entries whose keys start so, and count them."""
+VARIABLE = "BIORELAY_STORE_URL"
+FILE_NAME = "store.sqlite3"
+NETWORK_FILE_SYSTEMS = {
+    "9p", "afpfs", "afs", "beegfs", "ceph", "cifs", "davfs", "glusterfs", "gpfs", "lustre", "nfs", "nfs4",
+    "panfs", "smb3", "smbfs", "sshfs", "webdav", "wekafs",
+}  # fmt: skip
 
 
 def open_store(location: str | Path) -> AbstractAsyncContextManager[Store]:
-    """A path is a SQLite file and text is a Redis URL. Only the one in use is imported."""
+    """Open a SQLite file by its path, or Redis by its URL. Only the kind in use is imported."""
     if isinstance(location, Path):
         from biorelay_workers.runtime.stores.sqlite import open_sqlite_store
 
@@ -59,3 +32,68 @@ def open_store(location: str | Path) -> AbstractAsyncContextManager[Store]:
     from biorelay_workers.runtime.stores.redis import open_redis_store
 
     return open_redis_store(location)
+
+
+def store_location(environment: Environment) -> str | Path:
+    """The Redis URL or SQLite path in the settings, or else the user's own file."""
+    url = environment.text(VARIABLE)
+    if url is None:
+        return _default_file()
+    if url.startswith("sqlite:///") and (path := url.removeprefix("sqlite:///")):
+        return _sqlite_path(path)
+    if url.startswith(("redis://", "rediss://")):
+        return _redis_url(check_url(VARIABLE, url, ("redis", "rediss")))
+    raise SettingsError(f"{VARIABLE} must be redis://HOST:PORT, rediss://HOST:PORT or sqlite:///PATH.")
+
+
+def _redis_url(url: str) -> str:
+    from redis.asyncio import ConnectionPool, RedisError
+
+    try:
+        ConnectionPool.from_url(url).make_connection()  # type: ignore[no-untyped-call]
+    except (TypeError, ValueError, RedisError):
+        raise SettingsError(f"{VARIABLE} has an option that redis-py does not take. For TLS use rediss://.") from None
+    return url
+
+
+def _sqlite_path(text: str) -> Path:
+    """The path from the root, with three slashes or four. A relative one would give each folder its own quota."""
+    path = Path(text).expanduser()
+    return path if path.is_absolute() else Path("/", path).absolute()
+
+
+def _default_file() -> Path:
+    folder = platformdirs.user_cache_path("biorelay", appauthor=False)
+    if not is_on_network(folder):
+        return folder / FILE_NAME
+    local = _private_local_folder() / FILE_NAME
+    logger.warning(
+        "%s is on a network file system, where SQLite cannot lock. Using %s, which only this machine shares. "
+        "Set %s to a Redis to share the quota between machines.",
+        *(folder, local, VARIABLE),
+    )
+    return local
+
+
+def is_on_network(path: Path) -> bool:
+    path = path.resolve()
+    if path.drive.startswith("\\\\"):
+        return True
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
+    # Of two mounts on one folder, such as an automounter and what it mounted, the later one counts.
+    mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    if mount is None:
+        return False
+    return mount.fstype.lower().removeprefix("fuse.") in NETWORK_FILE_SYSTEMS or "remote" in mount.opts.split(",")
+
+
+def _private_local_folder() -> Path:
+    if not hasattr(os, "getuid"):
+        return Path(tempfile.gettempdir(), f"biorelay-{getpass.getuser()}")
+    # Not TMPDIR, which batch schedulers set anew for each job.
+    folder = Path("/tmp", f"biorelay-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise SettingsError(f"{folder} is not private to you. Set {VARIABLE} to a store of your own.")
+    return folder

@@ -12,7 +12,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 
 from biorelay_contracts.environment import without_secrets
 from biorelay_contracts.errors import Reason, ServiceUnavailableError
-from biorelay_workers.runtime.stores import MAX_EVICTIONS, TIMEOUT, CacheUsage
+from biorelay_workers.runtime.stores.base import MAX_EVICTIONS, TIMEOUT, CacheUsage
 
 _SLOTS = "biorelay:1:slots:"
 _STATE = "biorelay:1:state"
@@ -95,6 +95,8 @@ return total
 
 
 class RedisStore:
+    """A `Store` in Redis. Each method is one Lua script, and so atomic."""
+
     def __init__(self, redis: Redis, location: str) -> None:
         self.location = location
         self._redis = redis
@@ -141,7 +143,7 @@ class RedisStore:
         return dropped
 
     async def _scan(self, prefix: str) -> AsyncIterator[list[bytes]]:
-        """In steps, so that Redis keeps granting permits meanwhile."""
+        """The cache keys with a prefix, in steps, so that Redis keeps granting permits meanwhile."""
         cursor = None
         while cursor != 0:
             cursor, found = await self._run(self._redis.zscan(_CACHE[1], cursor or 0, f"{prefix}*", 2_000))

@@ -4,19 +4,36 @@ Slots expire by the monotonic clock, which all of a machine's processes share an
 each transaction, so waiting for the lock skews nothing.
 """
 
+import logging
 import math
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import anyio
 import anyio.to_thread
 
 from biorelay_contracts.errors import Reason, ServiceUnavailableError
-from biorelay_workers.runtime.stores import MAX_EVICTIONS, CacheUsage
-from biorelay_workers.runtime.stores.sqlite_file import ResultT, SqliteFile
+from biorelay_workers.runtime.stores.base import MAX_EVICTIONS, RESTART_DELAY, TIMEOUT, CacheUsage
+
+logger = logging.getLogger(__name__)
+
+ResultT = TypeVar("ResultT")
+
+FORMAT_VERSION = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS slots (key TEXT, holder TEXT, begins REAL, expires REAL, PRIMARY KEY (key, holder));
+CREATE TABLE IF NOT EXISTS cache (place INTEGER PRIMARY KEY, key TEXT UNIQUE, size INTEGER, value BLOB);
+CREATE TABLE IF NOT EXISTS cache_size AS SELECT 0 AS total;
+CREATE TRIGGER IF NOT EXISTS grow AFTER INSERT ON cache BEGIN UPDATE cache_size SET total = total + new.size; END;
+CREATE TRIGGER IF NOT EXISTS shrink AFTER DELETE ON cache BEGIN UPDATE cache_size SET total = total - old.size; END;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
 
 # The clock starts anew with the machine, so a slot that begins in the future is from before a restart.
 _IS_HELD = "(begins <= ?2 AND ?2 < expires)"
@@ -24,6 +41,8 @@ _STARTS_WITH = "substr(key, 1, length(?1)) = ?1"
 
 
 class SqliteStore:
+    """A `Store` in a SQLite file. Its transactions run one at a time, in a thread."""
+
     def __init__(self, path: Path) -> None:
         self.location = str(path)
         self._file = SqliteFile(path)
@@ -128,3 +147,95 @@ async def open_sqlite_store(path: Path) -> AsyncIterator[SqliteStore]:
     finally:
         with anyio.CancelScope(shield=True):
             await store.close()
+
+
+class SqliteFile:
+    """A connection to a file that many processes share, and that is set aside if damaged. Not thread-safe."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def transact(self, work: Callable[[sqlite3.Connection], ResultT], *, writes: bool) -> ResultT:
+        try:
+            return self._transact(work, writes)
+        except sqlite3.DatabaseError as error:
+            if _primary_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            self._set_aside(error)
+            return self._transact(work, writes)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _transact(self, work: Callable[[sqlite3.Connection], ResultT], writes: bool) -> ResultT:
+        # Counting on in a file that was deleted or set aside would give this process a quota of its own.
+        if self._connection and self._inode != self._current_inode():
+            self.close()
+            time.sleep(RESTART_DELAY)
+        connection = self._connection or self._open()
+        with connection:
+            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            return work(connection)
+
+    def _open(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(self.path, TIMEOUT, isolation_level=None, check_same_thread=False)
+        self._inode = self._current_inode()
+        try:
+            _prepare(connection)
+        except sqlite3.Error:
+            connection.close()
+            raise
+        self._connection = connection
+        return connection
+
+    def _current_inode(self) -> int:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return 0
+
+    def _set_aside(self, error: sqlite3.DatabaseError) -> None:
+        self.close()
+        # Several processes may find the damage at once, and the second must not move the first one's new file.
+        with closing(sqlite3.connect(f"{self.path}.lock", TIMEOUT, isolation_level=None)) as lock:
+            lock.execute("BEGIN EXCLUSIVE")
+            if self._inode == self._current_inode():
+                aside = f"{self.path}.damaged-{time.time_ns() // 10**6}"
+                for suffix in ("-wal", "-shm", ""):
+                    with suppress(FileNotFoundError):
+                        Path(f"{self.path}{suffix}").replace(aside + suffix)
+                logger.warning("The store was damaged (%s). It is now %s, and a new one is in use.", error, aside)
+        time.sleep(RESTART_DELAY)
+
+
+def _prepare(connection: sqlite3.Connection) -> None:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
+        raise sqlite3.OperationalError("a newer biorelay wrote it")
+    if version < FORMAT_VERSION:
+        _switch_to_wal(connection)
+        connection.executescript(_SCHEMA)
+    connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """Turn on write-ahead logging. SQLite does not wait for the lock that this needs, so it is retried here."""
+    give_up = time.monotonic() + TIMEOUT
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)
+        else:
+            return
+
+
+def _primary_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

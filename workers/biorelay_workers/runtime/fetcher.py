@@ -1,0 +1,88 @@
+"""The way of a lookup: the cache, else the fleet's leader or this worker's own queue, else an expired entry."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from anyio.abc import TaskGroup
+
+from biorelay_broker.caller import Caller
+from biorelay_broker.server import Server
+from biorelay_contracts.errors import BiorelayError, ServiceUnavailableError, error_from
+from biorelay_workers.kit import Fetch
+from biorelay_workers.runtime.actor import Actor
+from biorelay_workers.runtime.cache import Cache, Entry
+from biorelay_workers.runtime.leader import Leader
+from biorelay_workers.runtime.queue import JobQueue, Schedule
+from biorelay_workers.runtime.ratelimit import RateLimiter
+from biorelay_workers.runtime.settings import WorkerSettings
+from biorelay_workers.runtime.stats import Stats
+from biorelay_workers.runtime.stores.base import Store
+
+
+class Fetcher:
+    """Answers one source's fetches, and owns the parts that it needs for that."""
+
+    def __init__(self, source: str, settings: WorkerSettings, store: Store, stats: Stats, tasks: TaskGroup) -> None:
+        upstream = settings.upstreams[source]
+        self.cache = Cache(store, tasks, source, upstream.url, settings.cache_size)
+        self.queue = JobQueue(source, upstream.quota)
+        self.limiter = RateLimiter(store, source, upstream.quota, settings.margin)
+        self.actor = Actor(source, settings, self.queue, self.limiter, self.cache, stats)
+        self.leader: Leader | None = None
+        self._source = source
+        self._settings = settings
+        self._store = store
+        self._stats = stats
+        self._tasks = tasks
+
+    async def join_fleet(self, worker_id: str, server: Server, caller: Caller) -> None:
+        """From now on, share batches with the other workers of this source."""
+        self.leader = Leader(self._source, worker_id, self._settings, self._store, self.queue, caller)
+        await self.leader.start(server, self._tasks)
+
+    async def resolve(self, fetches: Sequence[Fetch[Any]], schedule: Schedule) -> None:
+        """Fill in each fetch's value or error. Only a missing store is raised."""
+        misses = await self._fill_from_cache(fetches, fresh=schedule.options.fresh)
+        if not misses:
+            return
+        missing = list(misses)
+        outcomes = await self.leader.forward(missing, schedule) if self.leader else None
+        for fetch, outcome in zip(missing, outcomes or await self.queue.fetch(missing, schedule), strict=True):
+            if isinstance(outcome, Entry):
+                outcome.fill(fetch)
+            else:
+                _fail(fetch, outcome, expired=misses[fetch])
+
+    async def _fill_from_cache(self, fetches: Sequence[Fetch[Any]], *, fresh: bool) -> dict[Fetch[Any], Entry | None]:
+        """Returns the misses, each with the expired entry that may stand in for it."""
+        misses: dict[Fetch[Any], Entry | None] = {}
+        for fetch, entry in zip(fetches, await self.cache.read(fetches), strict=True):
+            if fresh and fetch.lookup.essential:
+                misses[fetch] = None
+            elif not (entry and entry.is_current(fetch.lookup) and entry.try_fill(fetch)):
+                misses[fetch] = entry
+        self._stats.cache_hits += len(fetches) - len(misses)
+        self._stats.cache_misses += len(misses)
+        return misses
+
+
+def _fail(fetch: Fetch[Any], error: BiorelayError, expired: Entry | None) -> None:
+    if isinstance(error, ServiceUnavailableError):
+        raise error_from(error.error)
+    is_fault_of_source = error.retryable_by_default
+    if is_fault_of_source and expired and expired.try_fill(fetch):
+        fetch.stale_because = error
+    else:
+        fetch.error = error
+
+
+@asynccontextmanager
+async def open_fetcher(source: str, settings: WorkerSettings, store: Store, stats: Stats) -> AsyncIterator[Fetcher]:
+    """A fetcher whose actor runs until the block ends."""
+    async with anyio.create_task_group() as tasks:
+        fetcher = Fetcher(source, settings, store, stats, tasks)
+        tasks.start_soon(fetcher.actor.run)
+        yield fetcher
+        tasks.cancel_scope.cancel()

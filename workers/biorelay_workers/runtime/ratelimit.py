@@ -1,0 +1,334 @@
+"""A source's quota, shared through the store: a permit for each request, and the order in which processes get them.
+
+The promise is about arrivals at the source. A request arrives before its response does, and within a margin of being
+written. A permit keeps its place in each window until the window's length after the earlier of the two, so a slow
+connection, a slow process or a wrong clock can waste quota but cannot exceed it.
+"""
+
+import math
+import secrets
+import time
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple, NoReturn
+
+import anyio
+from limits import RateLimitItemPerSecond
+from limits.aio.storage import MovingWindowSupport, Storage
+from limits.aio.strategies import MovingWindowRateLimiter
+
+from biorelay_contracts.errors import ServiceUnavailableError
+from biorelay_contracts.protocol import Priority
+from biorelay_workers.kit import Quota
+from biorelay_workers.runtime.stores.base import RESTART_DELAY, Store
+
+PERMIT_LIFETIME = 2.5
+"""Seconds for which a permit is valid unless it is renewed, and so the most that a dead worker wastes."""
+RENEWAL_INTERVAL = 0.5
+MAX_SLEEP = 0.1
+"""Seconds between attempts to get a permit, at most. Another's permit can end sooner than its entry says."""
+TURN_POLL_INTERVAL = 0.03
+TICKET_LIFETIME = 1.0
+BULK_HANDICAP = 3.0
+"""Seconds by which bulk work counts as having come later. People pass it, but not for ever."""
+MAX_PAUSE = 60.0
+SLOW_SECONDS = 10.0
+RECOVERY_SECONDS = 20.0
+PACE_AFTER_A_PAUSE = 0.2
+
+
+class Wait(NamedTuple):
+    """No permit is available for about this long."""
+
+    seconds: float
+    paused: bool = False
+
+    async def sleep(self) -> None:
+        """Sleep until it is worth trying again."""
+        await anyio.sleep(min(max(self.seconds, 0.001), MAX_SLEEP))
+
+
+class RateLimiter:
+    """Grants one source's permits."""
+
+    def __init__(self, store: Store, source: str, quota: Quota, margin: float) -> None:
+        self.throttle = Throttle(store, source)
+        self.fair_queue = FairQueue(store, source)
+        # The likeliest to be full comes first.
+        self.windows = [
+            Window(source, "second", quota.per_second, 1),
+            Window(source, "in_flight", quota.in_flight, quota.rest, counts_arrivals=False),
+            *([Window(source, "minute", quota.per_minute, 60)] if quota.per_minute else []),
+        ]
+        self._store = store
+        self._quota = quota
+        self._margin = margin
+        self._spacing_key = f"{source}:spacing"
+
+    async def try_acquire(self, priority: Priority) -> "Permit | Wait":
+        """A permit to use at once, or how long to wait. Waiting keeps a place until `fair_queue.leave`."""
+        granted = await self._attempt(priority)
+        await (self.fair_queue.join(priority) if isinstance(granted, Wait) else self.fair_queue.leave())
+        return granted
+
+    async def acquire(self, priority: Priority) -> "Permit":
+        while isinstance(granted := await self.try_acquire(priority), Wait):
+            await granted.sleep()
+        return granted
+
+    async def _attempt(self, priority: Priority) -> "Permit | Wait":
+        signals, tickets, spacing = await self._store.holders(self.throttle.key, self.fair_queue.key, self._spacing_key)
+        paused_for, pace = Throttle.read(signals)
+        if paused_for:
+            return Wait(paused_for, paused=True)
+        if (restart_delay := RESTART_DELAY - await self._store.age()) > 0:
+            return Wait(restart_delay)
+        if not self.fair_queue.is_our_turn(tickets, priority):
+            return Wait(TURN_POLL_INTERVAL)
+        # Evenly spaced bulk requests free their places one by one, so a person never waits a whole window.
+        spaced = priority == "bulk" or pace < 1
+        if spaced and spacing:
+            return Wait(max(spacing.values()))
+        permit = Permit(self._store, self.windows, self._margin)
+        if wait := await permit.take():
+            return wait
+        if spaced:
+            await self._store.hold({self._spacing_key: 1 / (self._quota.per_second * pace)}, "last")
+        return permit
+
+
+class PermitExpired(Exception):
+    """The process stalled or lost the store before it could send, so others may have taken its place."""
+
+
+class Permit:
+    """The right to send one request: a place in each of the quota's windows."""
+
+    def __init__(self, store: Store, windows: Sequence["Window"], margin: float) -> None:
+        self._store = store
+        self._windows = windows
+        self._margin = margin
+        self._name = secrets.token_hex(8)
+        self._limiter = MovingWindowRateLimiter(PermitStorage(store, self._name))
+        self._valid_until = -math.inf
+        self._arrived_by: float | None = None
+
+    async def take(self) -> Wait | None:
+        """Enter all windows, or enter none and say when one may have room."""
+        if (full := await self._enter_windows()) is None:
+            return None
+        if full is not self._windows[0]:
+            await self.release()
+        return Wait((await self._limiter.get_window_stats(full)).reset_time - time.time())
+
+    async def release(self) -> None:
+        """Give back a permit that was not used."""
+        await self._hold({window.key: 0 for window in self._windows})
+
+    @asynccontextmanager
+    async def in_use(self) -> AsyncIterator[None]:
+        """Keep the permit's places for as long as its request takes, then let them run out."""
+        failure = None
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._keep_renewing)
+                try:
+                    yield
+                except Exception as error:
+                    failure = error  # Raised outside the task group, which would wrap it.
+                tasks.cancel_scope.cancel()
+        finally:
+            # Even a failed request may have got through.
+            self.note_written()
+            with anyio.CancelScope(shield=True):
+                await self._date_entries(finished=True)
+        if failure:
+            raise failure
+
+    def check(self) -> None:
+        """Raise if the permit has expired. Call this right before writing."""
+        if anyio.current_time() > self._valid_until:
+            raise PermitExpired
+
+    def note_written(self, extra_transit: float = 0) -> None:
+        self._note_arrival(anyio.current_time() + self._margin + extra_transit)
+
+    def note_answered(self) -> None:
+        self._note_arrival(anyio.current_time())
+
+    def _note_arrival(self, latest: float) -> None:
+        self._arrived_by = min(latest, self._arrived_by or math.inf)
+
+    async def _enter_windows(self) -> "Window | None":
+        """Enter or renew the windows in order, and return the first that is full."""
+        began = anyio.current_time()
+        for window in self._windows:
+            if not await self._limiter.hit(window):
+                return window
+        self._valid_until = began + PERMIT_LIFETIME - min(self._margin, PERMIT_LIFETIME / 2)
+        return None
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await anyio.sleep(RENEWAL_INTERVAL)
+            if self._arrived_by is not None:
+                await self._date_entries(finished=False)
+            else:
+                with suppress(ServiceUnavailableError):
+                    await self._enter_windows()
+
+    async def _date_entries(self, *, finished: bool) -> None:
+        """Move each entry to the latest time at which the request can have arrived, or ended."""
+        assert self._arrived_by is not None
+        until_arrival = self._arrived_by - anyio.current_time()
+        until_end = 0 if finished else PERMIT_LIFETIME
+        await self._hold(
+            {
+                window.key: max(0, window.seconds + (until_arrival if window.counts_arrivals else until_end))
+                for window in self._windows
+            }
+        )
+
+    async def _hold(self, seconds: dict[str, float]) -> None:
+        # Without the store the entries keep their late dates, which errs on the safe side.
+        with suppress(ServiceUnavailableError):
+            await self._store.hold(seconds, self._name)
+
+
+class Window(RateLimitItemPerSecond):
+    """A moving window of `limits`: at most `amount` entries, each lasting `seconds`.
+
+    The seconds run from a request's arrival or, without `counts_arrivals`, from the end of its response.
+    """
+
+    __slots__ = ["counts_arrivals", "key", "name", "seconds"]
+
+    def __init__(self, source: str, name: str, amount: int, seconds: int, *, counts_arrivals: bool = True) -> None:
+        super().__init__(amount)
+        self.name = name
+        self.seconds = seconds
+        self.counts_arrivals = counts_arrivals
+        # Without the amount, so that processes with and without an API key count together.
+        self.key = f"{source}:window:{name}"
+
+    def get_expiry(self) -> int:
+        return self.seconds
+
+    def key_for(self, *identifiers: bytes | str | int | float) -> str:
+        return self.key
+
+
+class PermitStorage(Storage, MovingWindowSupport):
+    """A storage for `limits` that files entries in the shared store, under one permit's name.
+
+    The stock storages date an entry by the caller's clock, when it is granted. These entries are dated by the
+    store's clock, in the future, and the permit corrects them once it knows by when its request arrived.
+    """
+
+    STORAGE_SCHEME = None
+
+    def __init__(self, store: Store, holder: str) -> None:
+        super().__init__()
+        self._store = store
+        self._holder = holder
+
+    async def acquire_entry(self, key: str, limit: int, expiry: int, amount: int = 1) -> bool:
+        return await self._store.claim(key, self._holder, limit, PERMIT_LIFETIME + expiry)
+
+    async def get_moving_window(self, key: str, limit: int, expiry: int) -> tuple[float, int]:
+        (held,) = await self._store.holders(key)
+        return time.time() + min(held.values(), default=0) - expiry, len(held)
+
+    @property
+    def base_exceptions(self) -> tuple[type[Exception], ...]:
+        return ()
+
+    async def _unsupported(self, *arguments: object, **options: object) -> NoReturn:
+        raise NotImplementedError("this storage serves moving windows only")
+
+    incr = get = get_expiry = check = reset = clear = _unsupported
+
+
+class FairQueue:
+    """The order in which processes get permits. Polling alone would let some wait many times longer than others.
+
+    Each waiting process holds a ticket that sorts by when it began to wait. Only fairness rests on the tickets,
+    never the quota.
+    """
+
+    def __init__(self, store: Store, source: str) -> None:
+        self.key = f"{source}:line"
+        self._store = store
+        self._name = secrets.token_hex(4)
+        self._waiting_since: float | None = None
+        self._ticket: str | None = None
+        self._renewed = -math.inf
+
+    def is_our_turn(self, tickets: Iterable[str], priority: Priority) -> bool:
+        ours = self._ticket_for(priority)
+        return all(ours < ticket for ticket in tickets if not ticket.endswith(self._name))
+
+    async def join(self, priority: Priority) -> None:
+        """Take a ticket, or renew it."""
+        self._waiting_since = self._waiting_since or time.time()
+        ticket = self._ticket_for(priority)
+        if ticket != self._ticket:
+            await self._drop_ticket()
+        if self._ticket is None or anyio.current_time() - self._renewed > TICKET_LIFETIME / 3:
+            self._ticket, self._renewed = ticket, anyio.current_time()
+            await self._store.hold({self.key: TICKET_LIFETIME}, ticket)
+
+    async def leave(self) -> None:
+        self._waiting_since = None
+        await self._drop_ticket()
+
+    def _ticket_for(self, priority: Priority) -> str:
+        rank = (self._waiting_since or time.time()) + (BULK_HANDICAP if priority == "bulk" else 0)
+        return f"{rank:016.3f}:{self._name}"
+
+    async def _drop_ticket(self) -> None:
+        ticket, self._ticket = self._ticket, None
+        if ticket:
+            with suppress(ServiceUnavailableError):
+                await self._store.hold({self.key: 0}, ticket)
+
+
+class Throttle:
+    """What a source has asked of all workers: a pause, or a slower pace.
+
+    Each request of the source's is a slot that expires by itself, named for its kind and amount.
+    """
+
+    def __init__(self, store: Store, source: str) -> None:
+        self.key = f"{source}:signals"
+        self._store = store
+
+    async def pause(self, seconds: float) -> None:
+        # Named for its length, so that a short pause does not end a long one.
+        await self._set(f"pause:{seconds:.1f}", min(seconds, MAX_PAUSE))
+
+    async def slow_down(self, pace: float) -> None:
+        """Keep to a share of the quota for a while, and then recover gradually. A share of 0 is a pause."""
+        lasting = SLOW_SECONDS + RECOVERY_SECONDS
+        if pace <= 0:
+            await self.pause(MAX_PAUSE)
+            await self._set(f"pace:{PACE_AFTER_A_PAUSE}", MAX_PAUSE + lasting)
+        elif pace < 1:
+            await self._set(f"pace:{pace:.2f}", lasting)
+
+    @staticmethod
+    def read(slots: Mapping[str, float]) -> tuple[float, float]:
+        """The seconds left of a pause, and the share of the quota to keep to."""
+        paused_for, pace = 0.0, 1.0
+        for name, seconds_left in slots.items():
+            kind, _, amount = name.partition(":")
+            if kind == "pause":
+                paused_for = max(paused_for, seconds_left)
+            elif kind == "pace":
+                pace = min(pace, 1 - (1 - float(amount)) * min(1, seconds_left / RECOVERY_SECONDS))
+        return paused_for, pace
+
+    async def _set(self, name: str, seconds: float) -> None:
+        # Without the store nothing is sent at all.
+        with suppress(ServiceUnavailableError):
+            await self._store.hold({self.key: seconds}, name)
