@@ -72,7 +72,7 @@ class GetPubmedLinks(CursorRequest):
 
 
 class PmidPage(Page[str]):
-    pass
+    items: list[str] = Field(description="PMIDs, the highest first.")
 
 
 class MatchGenes(Request):

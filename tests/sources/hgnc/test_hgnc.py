@@ -70,7 +70,7 @@ async def test_a_failed_request_never_hides_a_gene_in_silence(ask, simulator):
 async def test_403_means_blocked(ask, simulator):
     simulator.inject("hgnc", Fault(count=99, status=403))
     error = (await ask("resolve_gene_symbol", query="TP53"))["error"]
-    assert error["code"] == "RATE_LIMITED"
+    assert (error["code"], error["reason"]) == ("RATE_LIMITED", "blocked")
     assert "blocked" in error["message"]
 
 
