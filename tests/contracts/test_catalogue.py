@@ -1,8 +1,9 @@
 import pytest
 
-from biorelay_contracts.catalogue import SOURCES, find_operation
+from biorelay_contracts.catalogue import OPERATIONS, SOURCES, find_operation
 from biorelay_contracts.errors import InvalidArgumentError
 from biorelay_workers.registry import load_services
+from scripts import generate_reference
 from scripts.generate import RENDERERS
 from tests.support.repository import ROOT
 
@@ -28,3 +29,9 @@ def test_generated_files_are_current(path):
 def test_a_misspelt_operation_gets_a_suggestion():
     with pytest.raises(InvalidArgumentError, match="mean get_compound"):
         find_operation("getcompound")
+
+
+def test_the_reference_gives_every_argument_and_field_a_meaning():
+    rows = [line for line in generate_reference.render().splitlines() if line.startswith("| `")]
+    assert len(rows) > len(OPERATIONS)
+    assert [row for row in rows if row.endswith("|  |")] == [], "give the field a description"

@@ -133,3 +133,9 @@ async def test_more_targets_than_fit_an_address_keep_the_protein_itself(ask, mon
     page = await ask("get_activities", uniprot_id=ABL1)
     assert {item["target_id"] for item in page["items"]} == {"CHEMBL:1862"}
     assert page["warnings"][0]["code"] == "truncated"
+
+
+async def test_an_inchikey_is_read_as_in_match_compounds(ask):
+    page = await ask("match_chembl", values=["InChIKey=bsynrymutxbxsq-uhfffaoysa-n", "aspirin"])
+    assert [item["status"] for item in page["items"]] == ["ok", "invalid"]
+    assert page["items"][0]["matches"][0]["id"] == "CHEMBL:25"

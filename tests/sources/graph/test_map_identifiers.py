@@ -1,8 +1,11 @@
 import json
+from typing import get_args
 
 import pytest
 
+from biorelay_contracts.sources.graph import MappedKey
 from biorelay_simulator import Fault, generated
+from biorelay_workers.sources.graph.routes import DATABASE_NAMES
 
 TP53 = {
     "entrez": "NCBIGene:7157",
@@ -132,3 +135,20 @@ async def test_pubchems_synonyms_stand_in_for_chembl(ask, simulator):
 async def test_a_retired_gene_names_its_successor(ask):
     (item,) = (await ask("map_identifiers", ids=["NCBIGene:8138"], to="hgnc"))["items"]
     assert (item["status"], "Map NCBIGene:5699" in item["note"]) == ("not_found", True)
+
+
+async def test_a_cas_number_is_read_as_in_match_compounds(ask):
+    ids = ["CAS 50-78-2", "000050\u201378\u20132", "50-78-3"]
+    assert await mapped(ask, ids, "pubchem_compound") == [("ok", "2244"), ("ok", "2244"), ("invalid",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "to", "advice"), [("CHEMBL:25", "entrez", "trace_drug"), ("NCBIGene:25", "chembl", "get_target_drugs")]
+)
+async def test_an_id_of_the_other_kind_is_told_what_links_the_two(ask, text, to, advice):
+    (item,) = (await ask("map_identifiers", ids=[text], to=to))["items"]
+    assert (item["status"], advice in item["note"]) == ("invalid", True)
+
+
+def test_notes_can_name_every_database():
+    assert DATABASE_NAMES.keys() == set(get_args(MappedKey))

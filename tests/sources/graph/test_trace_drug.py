@@ -53,7 +53,7 @@ async def test_a_failed_source_leaves_a_named_gap(ask, simulator, source, title,
     trace = await ask("trace_drug", id="CHEMBL:941")
     assert lost not in proteins_of(trace)[0]
     assert kept in proteins_of(trace)[0]
-    assert {each["code"] for each in trace["warnings"]} == {"incomplete"}
+    assert {(each["code"], each["reason"]) for each in trace["warnings"]} == {("incomplete", "server_error")}
     assert title in trace["warnings"][0]["message"]
 
 

@@ -91,7 +91,7 @@ async def test_a_text_with_two_meanings_is_ambiguous(ask, simulator):
 
 async def test_the_one_meaning_that_exists_is_named(ask):
     [item] = await match(ask, "OCC")
-    assert (item["status"], item["note"]) == ("ok", "Read as a SMILES.")
+    assert (item["status"], item["note"]) == ("ok", "This was read as a SMILES.")
 
 
 async def test_ten_of_many_matches_are_listed(ask, simulator):

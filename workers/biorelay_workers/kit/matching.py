@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
+from biorelay_contracts.chemistry import plain_dashes
 from biorelay_contracts.errors import BiorelayError, ErrorCode, Reason
 from biorelay_contracts.replies import Match, MatchStatus, Page, single_page
 from biorelay_contracts.requests import one_line
@@ -18,7 +19,6 @@ OtherT = TypeVar("OtherT")
 MatchT = TypeVar("MatchT", bound=Match[Any])
 PageT = TypeVar("PageT", bound=Page[Any])
 
-_DASHES = str.maketrans("‐‑‒–—−", "------")
 # These errors are about the input itself, so asking again would not change them.
 _STATUS_BY_CODE: dict[ErrorCode, MatchStatus] = {
     ErrorCode.UNRESOLVED_ENTITY: "invalid",
@@ -29,7 +29,7 @@ _STATUS_BY_CODE: dict[ErrorCode, MatchStatus] = {
 
 def clean_identifier(text: str) -> str:
     """A symbol or id on one line, with plain hyphens in place of a word processor's dashes."""
-    return one_line(text).translate(_DASHES)
+    return plain_dashes(one_line(text))
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,9 @@ from biorelay_workers.sources.chembl.api import (
     from_curie,
     ignored_filter,
     number,
-    provenance,
     read_page,
     read_window,
+    release_name,
     to_curie,
 )
 from biorelay_workers.sources.chembl.drugs import find_molecule, unknown_molecule
@@ -155,7 +155,7 @@ async def get_activities(request: GetActivities, call: Call) -> ActivityPage:
     # Measurements prove that a compound exists, so only an empty page needs its record.
     if request.chembl_id and not molecule and not items:
         raise unknown_molecule(request.chembl_id)
-    return ActivityPage(items=items, pagination=pagination, provenance=provenance(call, release))
+    return ActivityPage(items=items, pagination=pagination, provenance=call.provenance(release_name(call, release)))
 
 
 def _first_targets(call: Call, targets: list[Target]) -> list[Target]:

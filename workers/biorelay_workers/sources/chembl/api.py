@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from biorelay_contracts.curies import CHEMBL_ENTITY
 from biorelay_contracts.errors import Reason, UpstreamError, excerpt
-from biorelay_contracts.replies import Provenance
 from biorelay_workers.kit import (
     DAY,
     HOUR,
@@ -219,6 +218,6 @@ def current_release() -> Fetch[str]:
     return RELEASE.of("current")
 
 
-def provenance(call: Call, release: Fetch[str]) -> Provenance:
-    """The call's provenance, with the resolved release if it could be fetched."""
-    return call.provenance(call.optional(release, "ChEMBL's release number"))
+def release_name(call: Call, release: Fetch[str]) -> str | None:
+    """The resolved release, or None and a warning if it could not be fetched."""
+    return call.optional(release, "ChEMBL's release number")

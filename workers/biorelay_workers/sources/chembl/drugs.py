@@ -8,7 +8,7 @@ import anyio
 from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import CHEMBL_ENTITY
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, EntityNotFoundError
-from biorelay_contracts.replies import rank_score, single_page
+from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.chembl import (
     ChemblMatch,
     ChemblMatchPage,
@@ -23,6 +23,7 @@ from biorelay_contracts.sources.chembl import (
     SearchDrugs,
 )
 from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult
+from biorelay_workers.kit.matching import MatchResult, match_page
 from biorelay_workers.sources.chembl.api import (
     ROOT,
     Block,
@@ -32,9 +33,9 @@ from biorelay_workers.sources.chembl.api import (
     Table,
     current_release,
     from_curie,
-    provenance,
     read_page,
     read_window,
+    release_name,
     to_curie,
 )
 from biorelay_workers.sources.chembl.tables import (
@@ -100,7 +101,7 @@ async def search_drugs(request: SearchDrugs, call: Call) -> DrugPage:
     return DrugPage(
         items=[DrugCandidate(**dict(hit), score=rank_score(rank)) for rank, hit in enumerate(hits, offset)],
         pagination=request.pagination(request.page_size, total, next_offset=end if end < total else None),
-        provenance=provenance(call, release),
+        provenance=call.provenance(release_name(call, release)),
     )
 
 
@@ -146,7 +147,7 @@ async def get_drug(request: GetDrug, call: Call) -> Drug:
         indications=indications[: request.max_indications],
         indication_count=None if rows is None else len(indications),
         cross_references=molecule.cross_references,
-        provenance=provenance(call, release),
+        provenance=call.provenance(release_name(call, release)),
     )
 
 
@@ -199,18 +200,19 @@ def _by_disease(rows: Iterable[Indication]) -> list[Indication]:
 
 # Matching a list
 
+_INVALID = MatchResult[DrugSummary].invalid(
+    "This is neither a ChEMBL id of the form CHEMBL:25 nor an InChIKey. For a name, call search_drugs."
+)
+
 
 async def match_chembl(request: MatchChembl, call: Call) -> ChemblMatchPage:
     release = current_release()
     keys = {text: key for text in request.values if (key := _key(text))}
     firsts = {text: table.of(value) for text, (table, value) in keys.items()}
     await call.resolve(*firsts.values(), *([release] if firsts else []))
-    matches = {text: await _match(call, text, *keys[text], first) for text, first in firsts.items()}
-    note = "This is neither a ChEMBL id of the form CHEMBL:25 nor an InChIKey. For a name, call search_drugs."
-    items = [
-        matches.get(text) or ChemblMatch(input=text, status="invalid", matches=[], note=note) for text in request.values
-    ]
-    return ChemblMatchPage(items=items, pagination=single_page(len(items)), provenance=provenance(call, release))
+    results = {text: await _result(call, *keys[text], first) for text, first in firsts.items()}
+    items = [results.get(text, _INVALID).to_item(ChemblMatch, text) for text in request.values]
+    return match_page(call, ChemblMatchPage, items, release_name(call, release))
 
 
 def _key(text: str) -> tuple[Table[Molecule], str] | None:
@@ -220,13 +222,11 @@ def _key(text: str) -> tuple[Table[Molecule], str] | None:
     return (MOLECULES_BY_INCHIKEY, inchikey) if (inchikey := as_inchikey(text)) else None
 
 
-async def _match(
-    call: Call, text: str, table: Table[Molecule], value: str, first: Fetch[Rows[Molecule]]
-) -> ChemblMatch:
+async def _result(
+    call: Call, table: Table[Molecule], value: str, first: Fetch[Rows[Molecule]]
+) -> MatchResult[DrugSummary]:
     try:
         found = [molecule.summary for molecule in await table.all_rows(call, value, first)]
     except BiorelayError as error:
-        return ChemblMatch(input=text, status="error", matches=[], note=error.error.message, error_code=error.code)
-    if not found:
-        return ChemblMatch(input=text, status="not_found", matches=[], note="ChEMBL has no such molecule.")
-    return ChemblMatch(input=text, status="ok" if len(found) == 1 else "ambiguous", matches=found)
+        return MatchResult.from_error(error)
+    return MatchResult.found(found) if found else MatchResult.not_found("ChEMBL has no such molecule.")

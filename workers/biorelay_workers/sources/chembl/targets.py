@@ -14,7 +14,7 @@ from biorelay_contracts.sources.chembl import (
 )
 from biorelay_contracts.sources.uniprot import GET_PROTEIN
 from biorelay_workers.kit import Call, Fetch
-from biorelay_workers.sources.chembl.api import current_release, from_curie, provenance
+from biorelay_workers.sources.chembl.api import current_release, from_curie, release_name
 from biorelay_workers.sources.chembl.tables import MECHANISMS_BY_TARGET, MOLECULES, TARGETS_BY_PROTEIN, Target
 
 
@@ -59,7 +59,7 @@ async def get_target_drugs(request: GetTargetDrugs, call: Call) -> TargetDrugPag
     drugs.sort(key=lambda drug: (-(drug.max_phase or 0), drug.name is None, drug.name or "", drug.id))
     page, pagination = request.cut_page(drugs, request.page_size)
     items = [_target_drug(drug, by_parent[drug.id], rank) for rank, drug in enumerate(page, request.offset)]
-    return TargetDrugPage(items=items, pagination=pagination, provenance=provenance(call, release))
+    return TargetDrugPage(items=items, pagination=pagination, provenance=call.provenance(release_name(call, release)))
 
 
 def _target_drug(drug: DrugSummary, mechanisms: list[Mechanism], rank: int) -> TargetDrug:

@@ -16,10 +16,9 @@ from biorelay_contracts.curies import (
     Curie,
 )
 from biorelay_contracts.errors import excerpt
-from biorelay_contracts.replies import single_page
-from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.graph import MapIdentifiers, MappedIdentifier, MappedKey, MappingPage
 from biorelay_workers.kit import Call
+from biorelay_workers.kit.matching import clean_identifier, match_page
 from biorelay_workers.sources.graph.routes import COMPOUND_KEYS, DATABASE_NAMES, Answer, Identifier, Route, routes_to
 
 _CURIES: dict[MappedKey, Curie] = {
@@ -38,7 +37,7 @@ _PLAIN: dict[MappedKey, re.Pattern[str]] = {
 
 def read_identifier(raw: str) -> Identifier | None:
     """The identifier that a text is, judged by its form, or None."""
-    text = one_line(raw)
+    text = clean_identifier(raw)
     if re.fullmatch(r"[0-9.]+", text):
         return None  # A bare number could belong to any database.
     if gene := ensembl_gene(text):
@@ -82,9 +81,7 @@ async def map_identifiers(request: MapIdentifiers, call: Call) -> MappingPage:
         _item(text, results[each]) if each in results else _invalid(text, each, request.to)
         for text, each in zip(request.ids, identifiers, strict=True)
     ]
-    if failed := sum(item.status == "error" for item in items):
-        call.warn("incomplete", f"{failed} of {len(items)} identifiers could not be mapped. Ask again for those.")
-    return MappingPage(items=items, pagination=single_page(len(items)), provenance=call.provenance())
+    return match_page(call, MappingPage, items)
 
 
 async def map_each(call: Call, identifiers: Collection[Identifier], to: MappedKey) -> dict[Identifier, Result]:

@@ -126,7 +126,8 @@ def _without_record(failure: BiorelayError) -> Answer:
 
 
 def _failure(error: BiorelayError) -> Answer:
-    return Answer(note=error.error.message, failed=True, error_code=error.code, reason=error.reason)
+    note = f"{error.error.message} {error.error.recovery_hint}"
+    return Answer(note=note, failed=True, error_code=error.code, reason=error.reason)
 
 
 def _incomplete_warning(record: Reply) -> Notice | None:
@@ -179,12 +180,9 @@ def _may_be_another(item: uniprot.UniprotMatch) -> bool:
 def _reading_note(item: uniprot.UniprotMatch) -> str | None:
     first = item.matches[0]
     # A gene symbol such as B3GNT2 can also be some other organism's accession.
-    is_obscure = first.matched_on == "accession" and not first.reviewed
-    return (
-        f"This was read as the accession of an unreviewed UniProt entry from {first.organism}."
-        if is_obscure
-        else item.note
-    )
+    if first.matched_on == "accession" and not first.reviewed:
+        return f"This was read as the accession of an unreviewed UniProt entry from {first.organism}."
+    return item.note
 
 
 def _shared_protein_note(item: uniprot.UniprotMatch) -> str | None:

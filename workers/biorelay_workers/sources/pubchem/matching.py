@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas, plain_dashes
+from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
-from biorelay_contracts.errors import AmbiguousQueryError, UnresolvedEntityError, excerpt
-from biorelay_contracts.replies import MatchStatus, single_page
-from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, MAX_REPLY_BYTES, MAX_STRUCTURE_CHARACTERS, one_line
+from biorelay_contracts.errors import excerpt
+from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, MAX_REPLY_BYTES, MAX_STRUCTURE_CHARACTERS
 from biorelay_contracts.sources.pubchem import (
     CompoundMatch,
     CompoundMatchPage,
@@ -19,13 +18,13 @@ from biorelay_contracts.sources.pubchem import (
     ValueKind,
 )
 from biorelay_workers.kit import Call, Fetch
+from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page
 from biorelay_workers.sources.pubchem import notation
 from biorelay_workers.sources.pubchem.compounds import PROPERTIES, is_possible_cid
 from biorelay_workers.sources.pubchem.search import INCHIKEYS, SEARCHES, SUGGESTIONS, Search, can_suggest_for
 
 MAX_MATCHES_SHOWN = 10
 
-_REJECTIONS = (AmbiguousQueryError, UnresolvedEntityError)
 _LABELS: dict[ValueKind, str] = {
     "cid": "CID",
     "cas": "CAS number",
@@ -63,7 +62,7 @@ def read_cell(cell: str) -> list[Reading]:
         raise InvalidCellError(
             f"This value has more than the {MAX_STRUCTURE_CHARACTERS:,} characters that are allowed."
         )
-    text = plain_dashes(one_line(cell))
+    text = clean_identifier(cell)
     if _PLACEHOLDER.fullmatch(text) or not any(map(str.isalnum, text)):
         raise InvalidCellError("This value is blank, or stands for a missing value.")
     if reading := _as_number(text) or _as_inchi(text):
@@ -113,17 +112,16 @@ class _Cell:
     text: str
     readings: list[Reading] = field(default_factory=list)
     hits: dict[int, ValueKind] = field(default_factory=dict)
-    verdict: tuple[MatchStatus, str] | None = None
-    """Set as soon as the input cannot be answered."""
-    error_code: str | None = None
+    problem: MatchResult[MatchedCompound] | None = None
+    """The result, as soon as it is clear that the input is invalid or could not be looked up."""
 
     @property
     def shown(self) -> list[int]:
-        return [] if self.verdict else list(self.hits)[:MAX_MATCHES_SHOWN]
+        return [] if self.problem else list(self.hits)[:MAX_MATCHES_SHOWN]
 
     @property
     def unknown_name(self) -> str | None:
-        if self.verdict or self.hits:
+        if self.problem or self.hits:
             return None
         return next((text for kind, text in self.readings if kind == "name" and can_suggest_for(text)), None)
 
@@ -135,23 +133,21 @@ async def match_compounds(request: MatchCompounds, call: Call) -> CompoundMatchP
     spellings = {name: SUGGESTIONS.of(name) for cell in cells if (name := cell.unknown_name)}
     await call.resolve(*properties.values(), *spellings.values())
     suggested = {name: call.optional(fetch, "spelling suggestions") for name, fetch in spellings.items()}
-    answers = {cell.text: _answer(cell, properties, suggested.get(cell.unknown_name or "") or []) for cell in cells}
-    items = [answers[text] for text in request.values]
+    results = {cell.text: _result(cell, properties, suggested.get(cell.unknown_name or "") or []) for cell in cells}
+    items = [results[text].to_item(CompoundMatch, text) for text in request.values]
     if sum(len(item.encode()) for item in items) > MAX_REPLY_BYTES:
         call.warn(
             "shortened", "To fit in one reply, ambiguous values list only ids. Call get_compound for their names."
         )
         items = [_ids_only(item) if item.status == "ambiguous" else item for item in items]
-    if failed := sum(item.status == "error" for item in items):
-        call.warn("incomplete", f"{failed} of {len(items)} values could not be looked up. Ask again for those.")
-    return CompoundMatchPage(items=items, pagination=single_page(len(items)), provenance=call.provenance())
+    return match_page(call, CompoundMatchPage, items)
 
 
 def _read(text: str) -> _Cell:
     try:
         return _Cell(text, read_cell(text))
-    except InvalidCellError as reason:
-        return _Cell(text, verdict=("invalid", str(reason)))
+    except InvalidCellError as error:
+        return _Cell(text, problem=MatchResult.invalid(str(error)))
 
 
 async def _find_cids(cells: list[_Cell], call: Call) -> None:
@@ -179,31 +175,28 @@ def _take_hits(cell: _Cell, reading: Reading, search: Fetch[list[int]] | None) -
         cell.hits = dict.fromkeys(filter(is_possible_cid, [int(reading.text)]), "cid")
     elif search.error is None:
         cell.hits |= {cid: reading.kind for cid in search.value or [] if cid not in cell.hits}
-    elif not isinstance(search.error, _REJECTIONS):
-        cell.verdict, cell.error_code = ("error", search.error.error.message), search.error.code
-    elif len(cell.readings) == 1:
-        cell.verdict = ("invalid", search.error.error.message)
+    else:
+        result: MatchResult[MatchedCompound] = MatchResult.from_error(search.error)
+        # That PubChem rejects one of two readings leaves the other.
+        if result.status == "error" or len(cell.readings) == 1:
+            cell.problem = result
 
 
-def _answer(cell: _Cell, properties: Mapping[int, Fetch[CompoundProperties]], spellings: list[str]) -> CompoundMatch:
-    """The item for a cell whose lookups are all resolved."""
-
-    def item(
-        status: MatchStatus, note: str | None, *matches: MatchedCompound, code: str | None = None
-    ) -> CompoundMatch:
-        return CompoundMatch(input=cell.text, status=status, matches=list(matches), note=note, error_code=code)
-
-    if cell.verdict:
-        return item(*cell.verdict, code=cell.error_code)
+def _result(
+    cell: _Cell, properties: Mapping[int, Fetch[CompoundProperties]], spellings: list[str]
+) -> MatchResult[MatchedCompound]:
+    """The result for a cell whose lookups are all resolved."""
+    if cell.problem:
+        return cell.problem
     if error := next(filter(None, (properties[cid].error for cid in cell.shown)), None):
-        return item("error", error.error.message, code=error.code)
+        return MatchResult.failed(error)
     matches = [_matched(cid, cell.hits[cid], properties[cid].value) for cid in cell.shown]
     if len(cell.hits) > 1:
-        return item("ambiguous", _ambiguous_note(cell), *matches)
+        return MatchResult.found(matches, _ambiguous_note(cell))
     if not any(properties[cid].value for cid in cell.shown):
-        return item("not_found", _not_found_note(cell, spellings))
-    note = f"Read as a {_labels(cell.hits.values())}." if len(cell.readings) > 1 else None
-    return item("ok", note, *matches)
+        return MatchResult.not_found(_not_found_note(cell, spellings))
+    note = f"This was read as a {_labels(cell.hits.values())}." if len(cell.readings) > 1 else None
+    return MatchResult.found(matches, note)
 
 
 def _matched(cid: int, kind: ValueKind, known: CompoundProperties | None) -> MatchedCompound:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from biorelay_contracts.curies import STRING_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError, EntityNotFoundError, excerpt
-from biorelay_contracts.replies import rank_score, single_page
-from biorelay_contracts.requests import one_line
+from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.string import (
     MatchedStringProtein,
     MatchProteins,
@@ -19,6 +18,7 @@ from biorelay_contracts.sources.string import (
     taxon_of,
 )
 from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page
 from biorelay_workers.sources.string.api import ESCAPED_LINE_END, Row, api_request, rows_of
 
 MAX_UNKNOWN_NAMED = 50
@@ -167,22 +167,19 @@ async def match_proteins(request: MatchProteins, call: Call) -> ProteinMatchPage
     for fetch in mapped.values():
         if isinstance(fetch.error, AmbiguousQueryError):
             fetch.result()  # An unknown species fails the whole call.
+    results = {symbol: _result(name, mapped[name]) for symbol, name in names.items()}
     items = [
-        _match(symbol, names[symbol], mapped[names[symbol]]) if symbol in names else _invalid(symbol)
+        results[symbol].to_item(ProteinMatch, symbol) if symbol in results else _invalid(symbol)
         for symbol in request.symbols
     ]
     if loose := sum(match.loose for item in items for match in item.matches):
-        call.warn(
-            "loose_match", f"STRING has another name for {loose:,} of the inputs. Check the matches marked `loose`."
-        )
-    if failed := sum(item.status == "error" for item in items):
-        call.warn("incomplete", f"{failed:,} of {len(items):,} symbols could not be looked up. Ask again for those.")
-    return ProteinMatchPage(items=items, pagination=single_page(len(items)), provenance=call.provenance())
+        call.warn("loose_match", f"STRING has another name for {loose:,} of the inputs. Check those marked `loose`.")
+    return match_page(call, ProteinMatchPage, items)
 
 
 def _identifier(text: str) -> str:
     """The text as exactly one entry of a list for STRING, or "" if it can name nothing."""
-    entry = _CURIE_PREFIX.sub("", one_line(ESCAPED_LINE_END.sub(" ", text))).strip()
+    entry = _CURIE_PREFIX.sub("", clean_identifier(ESCAPED_LINE_END.sub(" ", text))).strip()
     return entry if any(map(str.isalnum, entry)) else ""
 
 
@@ -203,14 +200,11 @@ def _candidate(protein: Protein) -> ProteinCandidate:
     )
 
 
-def _match(symbol: str, name: Name, fetch: Fetch[Protein]) -> ProteinMatch:
-    if error := fetch.error:
-        if error.code == "UNRESOLVED_ENTITY":
-            return ProteinMatch(input=symbol, status="invalid", matches=[], note=error.error.message)
-        return ProteinMatch(input=symbol, status="error", matches=[], note=error.error.message, error_code=error.code)
+def _result(name: Name, fetch: Fetch[Protein]) -> MatchResult[MatchedStringProtein]:
+    if fetch.error:
+        return MatchResult.from_error(fetch.error)
     if not (protein := fetch.value):
-        note = f"STRING has no protein of this name in the species with taxon id {name.species}."
-        return ProteinMatch(input=symbol, status="not_found", matches=[], note=note)
+        return MatchResult.not_found(f"STRING has no protein of this name in the species with taxon id {name.species}.")
     hit = MatchedStringProtein(
         id=STRING_PROTEIN.of(protein.id),
         preferred_name=protein.name,
@@ -218,7 +212,7 @@ def _match(symbol: str, name: Name, fetch: Fetch[Protein]) -> ProteinMatch:
         loose=_is_loose(protein, name.text),
     )
     caveat = f"STRING names this protein {protein.name}. Check that it is the one meant." if hit.loose else None
-    return ProteinMatch(input=symbol, status="ok", matches=[hit], note=caveat)
+    return MatchResult.found([hit], caveat)
 
 
 def _invalid(symbol: str) -> ProteinMatch:
