@@ -120,13 +120,15 @@ class GetMany(Request):
 
 
 class ManyPage(Page[SerializeAsAny[Reply | ErrorEnvelope]]):
-    """Each item is the operation's own reply, or an error."""
-
+    items: list[SerializeAsAny[Reply | ErrorEnvelope]] = Field(
+        description="For each id, in order: the operation's own reply, or an error."
+    )
     operation: str = Field(description="The operation that was repeated.")
 
     @model_validator(mode="before")
     @classmethod
     def _read_items_as_replies(cls, page: Any) -> Any:
+        """Read each successful item as the repeated operation's reply, which has more fields than `Reply`."""
         repeated = _REPEATABLE.get(str(page.get("operation"))) if isinstance(page, dict) else None
         if repeated is None:
             return page
