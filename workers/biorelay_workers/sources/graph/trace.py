@@ -135,8 +135,12 @@ async def _trace_proteins(call: Call, curies: Sequence[str], request: TraceDrug)
     proteins = {curie: TracedProtein(id=curie, source="chembl") for curie in curies}
     if not proteins:
         return proteins
-    reply = await call.try_ask(MATCH_UNIPROT, values=list(proteins))
-    if page := call.optional_reply(reply, "the proteins' genes from UniProt, which their partners and papers need"):
+    page = await call.try_ask(MATCH_UNIPROT, values=list(proteins))
+    if isinstance(page, BiorelayError):
+        call.warn_missing("the proteins' genes from UniProt, which their partners and papers need", page)
+    else:
+        # The page's count of failed inputs would mean nothing here, so `_protein` warns of them instead.
+        call.pass_on_warnings(page, codes=("stale",))
         proteins |= {item.input: protein for item in page.items if (protein := _protein(call, item))}
     known = [protein for protein in proteins.values() if protein.source == "uniprot"]
     async with anyio.create_task_group() as tasks:
