@@ -115,20 +115,13 @@ services:
     ports: ["127.0.0.1:${MCP_PORT:-8700}:8700"]
     depends_on: {nats: *healthy}
 
-  worker-pubchem:
+  # Written by `python -m scripts.generate`, do not edit: a pool for each source.
+  worker-chembl:
     <<: *pool
-    command: [biorelay, worker, pubchem, --metrics, "0.0.0.0:9464"]
+    command: [biorelay, worker, chembl, --metrics, "0.0.0.0:9464"]
     environment:
       <<: *pool-environment
-      BIORELAY_PUBCHEM_PER_SECOND: ${BIORELAY_PUBCHEM_PER_SECOND:-}
-
-  worker-string:
-    <<: *pool
-    command: [biorelay, worker, string, --metrics, "0.0.0.0:9464"]
-    environment:
-      <<: *pool-environment
-      BIORELAY_STRING_PER_SECOND: ${BIORELAY_STRING_PER_SECOND:-}
-
+      BIORELAY_CHEMBL_PER_SECOND: ${BIORELAY_CHEMBL_PER_SECOND:-}
   worker-entrez:
     <<: *pool
     command: [biorelay, worker, entrez, --metrics, "0.0.0.0:9464"]
@@ -137,31 +130,34 @@ services:
       BIORELAY_ENTREZ_PER_SECOND: ${BIORELAY_ENTREZ_PER_SECOND:-}
       NCBI_API_KEY: ${NCBI_API_KEY:-}
       NCBI_EMAIL: ${NCBI_EMAIL:-}
-
-  worker-uniprot:
+  worker-graph:
     <<: *pool
-    command: [biorelay, worker, uniprot, --metrics, "0.0.0.0:9464"]
-    environment:
-      <<: *pool-environment
-      BIORELAY_UNIPROT_PER_SECOND: ${BIORELAY_UNIPROT_PER_SECOND:-}
-
+    command: [biorelay, worker, graph, --metrics, "0.0.0.0:9464"]
   worker-hgnc:
     <<: *pool
     command: [biorelay, worker, hgnc, --metrics, "0.0.0.0:9464"]
     environment:
       <<: *pool-environment
       BIORELAY_HGNC_PER_SECOND: ${BIORELAY_HGNC_PER_SECOND:-}
-
-  worker-chembl:
+  worker-pubchem:
     <<: *pool
-    command: [biorelay, worker, chembl, --metrics, "0.0.0.0:9464"]
+    command: [biorelay, worker, pubchem, --metrics, "0.0.0.0:9464"]
     environment:
       <<: *pool-environment
-      BIORELAY_CHEMBL_PER_SECOND: ${BIORELAY_CHEMBL_PER_SECOND:-}
-
-  worker-graph:
+      BIORELAY_PUBCHEM_PER_SECOND: ${BIORELAY_PUBCHEM_PER_SECOND:-}
+  worker-string:
     <<: *pool
-    command: [biorelay, worker, graph, --metrics, "0.0.0.0:9464"]
+    command: [biorelay, worker, string, --metrics, "0.0.0.0:9464"]
+    environment:
+      <<: *pool-environment
+      BIORELAY_STRING_PER_SECOND: ${BIORELAY_STRING_PER_SECOND:-}
+  worker-uniprot:
+    <<: *pool
+    command: [biorelay, worker, uniprot, --metrics, "0.0.0.0:9464"]
+    environment:
+      <<: *pool-environment
+      BIORELAY_UNIPROT_PER_SECOND: ${BIORELAY_UNIPROT_PER_SECOND:-}
+  # End of the generated lines.
 
   # A second fleet, with its own broker and store. Its workers are on a network that leads nowhere else.
 
@@ -171,7 +167,7 @@ services:
     command: [biorelay, simulate, --host, 0.0.0.0, --port, "8750"]
     expose: ["8750"]
     ports: ["127.0.0.1:8750:8750"]
-    networks: [sim, sim-doors]
+    networks: [sim, sim-published]
     healthcheck:
       <<: *checking
       test: [CMD, probe, "8750", /_simulator/health]
@@ -180,7 +176,7 @@ services:
     <<: *nats
     profiles: [simulator]
     ports: ["127.0.0.1:4223:4222"]
-    networks: [sim, sim-doors]
+    networks: [sim, sim-published]
 
   sim-redis:
     <<: *redis
@@ -194,7 +190,7 @@ services:
       <<: *mcp-environment
       BIORELAY_NATS_URL: nats://sim-nats:4222
     ports: ["127.0.0.1:8701:8700"]
-    networks: [sim-doors]
+    networks: [sim-published]
     depends_on: {sim-nats: *healthy}
 
   sim-worker:
@@ -205,12 +201,14 @@ services:
       <<: *worker-environment
       BIORELAY_NATS_URL: nats://sim-nats:4222
       BIORELAY_STORE_URL: redis://:${REDIS_PASSWORD}@sim-redis:6379
+      # Written by `python -m scripts.generate`, do not edit: each source's address.
+      BIORELAY_CHEMBL_URL: http://simulator:8750
+      BIORELAY_ENTREZ_URL: http://simulator:8750
+      BIORELAY_HGNC_URL: http://simulator:8750
       BIORELAY_PUBCHEM_URL: http://simulator:8750
       BIORELAY_STRING_URL: http://simulator:8750
-      BIORELAY_ENTREZ_URL: http://simulator:8750
       BIORELAY_UNIPROT_URL: http://simulator:8750
-      BIORELAY_HGNC_URL: http://simulator:8750
-      BIORELAY_CHEMBL_URL: http://simulator:8750
+      # End of the generated lines.
       # Docker may hand every container a proxy.
       NO_PROXY: simulator
       no_proxy: simulator
@@ -233,4 +231,4 @@ networks:
   store: {internal: true}
   sim: {internal: true}
   # Docker publishes no port of a container whose networks are all internal.
-  sim-doors: {}
+  sim-published: {}

@@ -21,14 +21,14 @@ WRONG = "wrong answer"
 
 @dataclass
 class Tally:
-    """Its size does not grow with the number of calls, as latencies are counted to three digits."""
+    """The outcomes and latencies of many calls. Latencies are counted to three digits, which bounds its size."""
 
     latencies: Counter[float] = field(default_factory=Counter)
     failures: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
     began: float = field(default_factory=time.perf_counter)
     seconds: float = 0
-    """From its making to the end of the last call."""
+    """The time from the tally's creation to the end of the last call."""
 
     @property
     def calls(self) -> int:
@@ -53,7 +53,7 @@ class Tally:
         self.seconds = ended - self.began
 
     def percentile(self, percent: float) -> float:
-        """By nearest rank, so always the latency of a real call."""
+        """A percentile of the latencies, by nearest rank, so it is always that of a real call."""
         rank, ordered = math.ceil(self.calls * percent / 100), sorted(self.latencies)
         ranks = accumulate(self.latencies[latency] for latency in ordered)
         return next((latency for latency, reached in zip(ordered, ranks, strict=True) if reached >= rank), math.nan)

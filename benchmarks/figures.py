@@ -18,7 +18,7 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Traffic:
-    """As the simulator counted it. `peak` is the most arrivals at one source in a sliding second."""
+    """Requests as the simulator counted them. `peak` is the most arrivals at one source in a sliding second."""
 
     requests: int
     peak: int
@@ -40,7 +40,7 @@ class Figure:
 
     @property
     def holds(self) -> bool:
-        """No figure counts that was bought by exceeding a quota."""
+        """Whether the figure is acceptable. It never is if a quota was exceeded to reach it."""
         if self.traffic and self.traffic.refused:
             return False
         return self.target is None or _RELATIONS[self.target.relation](self.value, self.target.bound)
@@ -48,7 +48,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Lap:
-    """One contender's go at the work of a comparison."""
+    """One contender's run of the work of a comparison."""
 
     work: str
     contender: str

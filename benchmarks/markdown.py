@@ -8,7 +8,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 def number(value: float) -> str:
-    """Three digits, or the whole number if that has more."""
+    """A number as text, to three digits, or the whole number if that has more."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
@@ -18,7 +18,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def require_section(page: Path, name: str) -> None:
-    """Ask before measuring, so that minutes of work are not lost to a missing marker."""
+    """Check a page's markers. Call it before measuring, so that a missing one does not cost minutes of work."""
     if not page.is_file() or not _section(name).search(page.read_text(encoding="utf-8")):
         raise ValueError(f"{page} needs the markers <!-- {name} --> and <!-- /{name} -->")
 

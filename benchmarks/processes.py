@@ -71,7 +71,7 @@ def run_biorelay(environment: Mapping[str, str], *arguments: object) -> Finished
 
 
 def interruptible(main: Callable[[], int]) -> int:
-    """SIGTERM unwinds as Ctrl-C does, so that no server outlives this process."""
+    """Run `main` with SIGTERM acting as Ctrl-C, so that no server outlives this process."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return main()

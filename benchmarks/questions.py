@@ -112,7 +112,7 @@ async def genes_of_proteins(client: Client, numbers: Sequence[int]) -> None:
 
 
 async def imatinib_trace(client: Client) -> None:
-    """The one written drug with four targets."""
+    """Trace the one written drug that has four targets."""
     reply = await client.trace_drug("CHEMBL:941")
     proteins = [each for target in reply.targets for each in target.proteins]
     complete = {each.gene_symbol for each in proteins if each.partners and each.gene_papers}

@@ -62,7 +62,7 @@ class Results(BaseModel):
 
 
 def publish(new: Results, order: Iterable[str], folder: Path) -> None:
-    """Scenarios that were not run keep their figures, and those that no longer exist lose them."""
+    """Record new outcomes. Scenarios that were not run keep their figures; those that no longer exist lose them."""
     from benchmarks import chart  # Matplotlib is slow to import, and only writing needs it.
 
     file = folder / RESULTS

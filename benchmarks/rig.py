@@ -15,25 +15,27 @@ import httpx
 from benchmarks import questions
 from benchmarks.figures import BenchmarkError, Traffic
 from biorelay import Client
+from biorelay_simulator.source import Request
+from biorelay_simulator.sources import SOURCES
 from tests.support import servers
 
 LATENCY = 0.15
-CEILINGS = {"pubchem": 5, "string": 1, "entrez": 3, "uniprot": 5, "hgnc": 10, "chembl": 5}
-"""Arrivals a second that the simulator allows. They are stated here so that the product does not judge itself."""
-QUOTA_REST = 1.3
+CEILINGS = {source.name: source.per_second(Request("GET", "/", {}, {})) for source in SOURCES}
+"""Arrivals a second that each source allows. They are the simulator's, so that the product does not judge itself."""
+QUOTA_RECOVERY = 1.3
 """Seconds after which earlier requests count against no quota."""
-PATIENCE = 300.0
+CALL_TIMEOUT = 300.0
 
 
-class Simulated:
-    """The simulator's account of what arrived."""
+class SimulatorClient:
+    """Reads and resets the counters of a simulator in another process."""
 
     def __init__(self, url: str, http: httpx.Client) -> None:
         self.url = url
         self._http = http
 
     def traffic(self, *sources: str) -> Traffic:
-        """Since the last reset, at the named sources or at all."""
+        """What has arrived since the last reset, at the named sources or at all of them."""
         stats = [each for name, each in self._control("GET", "stats").items() if name in (sources or CEILINGS)]
         return Traffic(
             requests=sum(each["requests"] for each in stats),
@@ -45,7 +47,7 @@ class Simulated:
         return [request["arrived"] for request in self._control("GET", f"requests?source={source}")]
 
     async def start_afresh(self) -> None:
-        await anyio.sleep(QUOTA_REST)
+        await anyio.sleep(QUOTA_RECOVERY)
         self._control("POST", "reset")
 
     def _control(self, method: str, name: str) -> Any:
@@ -53,7 +55,7 @@ class Simulated:
 
 
 class Rig:
-    """Every process that it starts ends with `resources`."""
+    """The servers and workers under measurement. Every process that it starts ends with `resources`."""
 
     def __init__(self, resources: ExitStack) -> None:
         self._resources = resources
@@ -71,7 +73,7 @@ class Rig:
 
     @property
     def laptop_environment(self) -> dict[str, str]:
-        """For a command that runs its workers in-process, on SQLite."""
+        """The settings of a command that runs its workers in-process, on SQLite."""
         store = f"sqlite:///{self.folder / 'store.sqlite3'}"
         return self.environment | {"BIORELAY_NATS_URL": "", "BIORELAY_STORE_URL": store}
 
@@ -80,7 +82,7 @@ class Rig:
         return [worker.popen.pid for worker in self.workers]
 
     def add_workers(self, count: int) -> None:
-        """Returns when they serve every source."""
+        """Start more workers, and wait until they serve every source."""
         for worker, log in [self._start_worker() for _ in range(count)]:
             servers.wait_until(partial(_has_started, worker, log), "a worker to start", seconds=60)
 
@@ -90,11 +92,11 @@ class Rig:
             self.workers.append(self._resources.enter_context(worker))
         return worker, Path(log.name)
 
-    def _start_simulator(self) -> Simulated:
+    def _start_simulator(self) -> SimulatorClient:
         port = servers.free_port()
         arguments = ("-m", "biorelay_simulator", "--port", port, "--latency", LATENCY)
         self._resources.enter_context(servers.Process(sys.executable, *arguments, port=port))
-        return Simulated(f"http://127.0.0.1:{port}", self._http)
+        return SimulatorClient(f"http://127.0.0.1:{port}", self._http)
 
 
 def _has_started(worker: Any, log: Path) -> bool:
@@ -115,14 +117,14 @@ async def open_fleet(workers: int) -> AsyncIterator[tuple[Rig, Client]]:
     """Workers that have answered once and have their whole quota before them, and a client of theirs."""
     with open_rig() as rig:
         rig.add_workers(workers)
-        async with Client(settings=rig.environment, timeout=PATIENCE) as client:
+        async with Client(settings=rig.environment, timeout=CALL_TIMEOUT) as client:
             await questions.slim_compound(client, questions.WARM_UP)
             await rig.simulator.start_afresh()
             yield rig, client
 
 
 def _without_users_settings() -> dict[str, str]:
-    """Blank and not left out, because `Client` lays its settings over the process's own."""
+    """The environment with the user's settings blanked. Left out, `Client` would still find them in the process."""
     return {
         name: "" if name.upper().startswith(("BIORELAY_", "NCBI_")) or name.upper().endswith("_PROXY") else value
         for name, value in os.environ.items()

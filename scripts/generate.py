@@ -1,6 +1,13 @@
 """Writes everything that follows from the catalogue: `python -m scripts.generate`."""
 
-from scripts import generate_asyncapi, generate_client, generate_reference, generate_source_tables, promises
+from scripts import (
+    generate_asyncapi,
+    generate_client,
+    generate_compose,
+    generate_reference,
+    generate_source_tables,
+    promises,
+)
 
 RENDERERS = {
     generate_client.TARGET: generate_client.render,
@@ -8,6 +15,7 @@ RENDERERS = {
     generate_asyncapi.TARGET: generate_asyncapi.render,
     generate_source_tables.INDEX: generate_source_tables.render_index,
     generate_source_tables.README: generate_source_tables.render_readme,
+    generate_compose.TARGET: generate_compose.render,
     promises.TARGET: promises.render,
 }
 """Each generated file, and the function that returns its text."""

@@ -1,7 +1,9 @@
 import contextlib
 import gzip
 import json
+import logging
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,11 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 RECORDINGS = os.environ.get("BIORELAY_RECORDINGS")
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the folders whose tests wait on real servers, so that the others run during those waits."""
+    items.sort(key=lambda item: item.path.parent.name not in ("fleet", "upgrade", "benchmarks"))
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -40,6 +47,18 @@ def _own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("BIORELAY_STORE_URL", f"sqlite:///{tmp_path / '.cache' / 'store.sqlite3'}")
     for source in SOURCES:
         monkeypatch.setenv(f"BIORELAY_{source.upper()}_URL", "http://127.0.0.1:9")
+
+
+@pytest.fixture
+def own_logging(monkeypatch):
+    """Undoes what a service that starts in this process does to logging, which later tests would inherit."""
+    loggers = [logging.getLogger(name) for name in ("", "biorelay", "biorelay_broker", "biorelay_workers")]
+    levels = [logger.level for logger in loggers]
+    monkeypatch.setattr(loggers[0], "handlers", list(loggers[0].handlers))
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    yield
+    for logger, level in zip(loggers, levels, strict=True):
+        logger.setLevel(level)
 
 
 @pytest.fixture(scope="session")

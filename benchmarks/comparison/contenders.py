@@ -20,7 +20,7 @@ PUBCHEM_PACE = 0.21
 ENTREZ_PACE = 0.35
 
 Send = Callable[[str, str, str], Any]
-"""From the simulator's URL, an operation and identifiers with commas between them, to the reply's JSON."""
+"""A function from the simulator's URL, an operation and comma-separated identifiers to the reply's JSON."""
 Fetch = Callable[[str, str], Any]
 """A `Send` that knows the URL, keeps its pace and asks again when refused."""
 
@@ -51,7 +51,7 @@ def genes(fetch: Fetch, numbers: Sequence[int]) -> None:
 
 
 def status_of(error: Exception) -> object:
-    """urllib's errors and PubChemPy's both carry the HTTP status as `code`."""
+    """The HTTP status of an error. Those of urllib and PubChemPy both carry it as `code`."""
     return getattr(error, "code", None)
 
 

@@ -65,7 +65,7 @@ class Fetcher:
 
 
 def confine_to(urls: Collection[str]) -> None:
-    """From now on, no library in this process can look up or connect to another address."""
+    """Stop every library in this process from looking up or connecting to any other address."""
     allowed = {(parts.hostname, parts.port) for parts in map(urlsplit, urls)}
 
     def guard(event: str, arguments: tuple[Any, ...]) -> None:

@@ -61,7 +61,7 @@ HABITS: dict[Priority, Habit] = {
 }
 
 
-class Crowd:
+class MixedLoad:
     def __init__(self, client: Client) -> None:
         self.tallies = {priority: Tally() for priority in HABITS}
         self._client = client
@@ -69,7 +69,7 @@ class Crowd:
         self._new = _again_and_again(NEW)
 
     async def ask_until(self, end: float, callers: int) -> None:
-        """Calls that are open at the end are waited for, and count."""
+        """Keep the callers asking until the end. Calls that are open then are waited for, and count."""
         async with anyio.create_task_group() as tasks:
             for place in range(1, callers + 1):
                 tasks.start_soon(self._caller, "interactive" if place % CALLERS_PER_BULK_JOB else "bulk", end)
@@ -89,6 +89,6 @@ class Crowd:
 
 
 def _again_and_again(numbers: range) -> Iterator[int]:
-    """Unlike `itertools.cycle`, it keeps no copy."""
+    """The numbers, over and over. Unlike `itertools.cycle`, it keeps no copy."""
     while True:
         yield from numbers

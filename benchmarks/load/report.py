@@ -29,7 +29,7 @@ class Report:
     traffic: dict[str, Traffic] = field(default_factory=dict)
     faults: Counter[str] = field(default_factory=Counter)
     memory: list[MemorySample] = field(default_factory=list)
-    mishaps: list[str] = field(default_factory=list)
+    incidents: list[str] = field(default_factory=list)
 
     def problems(self) -> list[str]:
         failures = [
@@ -42,7 +42,7 @@ class Report:
             for source, traffic in self.traffic.items()
             if traffic.refused or traffic.peak > CEILINGS[source]
         ]
-        return failures + excesses + self.mishaps
+        return failures + excesses + self.incidents
 
     def markdown(self) -> str:
         verdict = "\n".join(f"- **{problem}**" for problem in self.problems())

@@ -7,44 +7,44 @@ import anyio
 
 from benchmarks.figures import BenchmarkError
 from benchmarks.load.faults import FAULTS
-from benchmarks.load.mix import Crowd
+from benchmarks.load.mix import MixedLoad
 from benchmarks.load.report import MemorySample, Report
 from benchmarks.processes import megabytes
 from benchmarks.rig import CEILINGS, Rig, open_fleet
 
 WORKERS = 4
-LONGEST_CALM = 15.0
+LONGEST_INTERVAL = 15.0
 MEMORY_SAMPLES = 10
 
 
 async def run(seconds: float, callers: int) -> Report:
     report = Report(seconds, callers, WORKERS)
     async with open_fleet(WORKERS) as (rig, client):
-        crowd, began = Crowd(client), anyio.current_time()
+        load, began = MixedLoad(client), anyio.current_time()
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(crowd.ask_until, began + seconds, callers)
+            tasks.start_soon(load.ask_until, began + seconds, callers)
             tasks.start_soon(_break_parts, rig, report, began)
             tasks.start_soon(_sample_memory, rig, report, began)
-        report.tallies = {str(priority): tally for priority, tally in crowd.tallies.items()}
+        report.tallies = {str(priority): tally for priority, tally in load.tallies.items()}
         report.traffic = {source: rig.simulator.traffic(source) for source in CEILINGS}
         if any(worker.popen.poll() is not None for worker in rig.workers):
-            report.mishaps.append("a worker ended by itself")
+            report.incidents.append("a worker ended by itself")
     return report
 
 
 async def _break_parts(rig: Rig, report: Report, began: float) -> None:
-    """One at a time, with a calm before each, and none so late that callers would not see its end."""
-    calm = min(LONGEST_CALM, report.seconds / (3 * len(FAULTS)))
+    """Cause the faults in turn, with an interval before each, and none so late that callers would miss its end."""
+    interval = min(LONGEST_INTERVAL, report.seconds / (3 * len(FAULTS)))
     for name, fault in cycle(FAULTS.items()):
-        if anyio.current_time() + 2 * calm >= began + report.seconds:
+        if anyio.current_time() + 2 * interval >= began + report.seconds:
             return
-        await anyio.sleep(calm)
+        await anyio.sleep(interval)
         print(f"{anyio.current_time() - began:4.0f} s  {name}", file=sys.stderr)
         report.faults[name] += 1
         try:
             await anyio.to_thread.run_sync(fault, rig)
         except BenchmarkError as error:
-            report.mishaps.append(str(error))
+            report.incidents.append(str(error))
 
 
 async def _sample_memory(rig: Rig, report: Report, began: float) -> None:

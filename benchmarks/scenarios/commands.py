@@ -30,7 +30,7 @@ async def start_up(quick: bool) -> list[Figure]:
 
 
 async def annotate(quick: bool) -> list[Figure]:
-    """The first table fills the cache, so that the quota does not hide how the other two grow."""
+    """Annotate three tables. The first fills the cache, so that the quota does not hide how the others scale."""
     symbols = 200 if quick else 20_000
     rows = symbols * ROWS_PER_SYMBOL
     with open_rig() as rig:

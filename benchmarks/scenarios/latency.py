@@ -65,7 +65,7 @@ async def priority(quick: bool) -> list[Figure]:
 
 
 async def cached(quick: bool) -> list[Figure]:
-    """With a plain NATS client that only compares bytes, so that the caller's own work hides nothing."""
+    """Cached calls from a plain NATS client. It only compares bytes, so that its own work hides nothing."""
     seconds = 0.3 if quick else 3
     numbers = range(1, CACHED_COMPOUNDS + 1)
     async with open_fleet(workers=1) as (rig, client), await nats.connect(rig.nats.url) as connection:

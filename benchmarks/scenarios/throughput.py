@@ -42,7 +42,7 @@ async def callers(quick: bool) -> list[Figure]:
 
 
 async def scale(quick: bool) -> list[Figure]:
-    """On one worker, which then has to hold every call."""
+    """A burst of calls on one worker, which then has to hold them all."""
     few = 20 if quick else 1_000
     many = 10 * few
     async with open_fleet(workers=1) as (rig, client):
@@ -93,7 +93,7 @@ async def mapping(quick: bool) -> list[Figure]:
 
 
 def utilisation(arrivals: Sequence[float], ceiling: int) -> float:
-    """Over whole rounds of `ceiling` requests, so that the first round, which waits for nothing, adds nothing."""
+    """The share of the quota used. It counts whole rounds of `ceiling` requests, as the first round never waits."""
     rounds = arrivals[::ceiling]
     if len(rounds) < 2:
         raise BenchmarkError(f"only {len(arrivals)} requests arrived, too few to tell a rate")

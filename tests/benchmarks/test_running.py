@@ -10,6 +10,7 @@ from benchmarks.comparison.contenders import CONTENDERS, LOOKUPS, Contender
 from benchmarks.comparison.race import ROOT
 from benchmarks.comparison.runner import Assignment, Fetcher, OutOfTimeError
 from benchmarks.load import __main__ as load_test
+from benchmarks.load import faults
 from biorelay_simulator import Fault
 
 EVERY_CONTENDER = [
@@ -71,6 +72,7 @@ def test_the_load_test_breaks_a_part_and_writes_its_report(tmp_path, monkeypatch
     page = tmp_path / "fleet.md"
     page.write_text("Before.\n<!-- load test -->\nOld.\n<!-- /load test -->\nAfter.\n", encoding="utf-8")
     monkeypatch.setattr(load_test, "PAGE", page)
+    monkeypatch.setattr(faults, "FREEZE", 2.0)
     assert load_test.main(["--seconds", "2", "--callers", "10", "--write"]) == 0
     text = page.read_text(encoding="utf-8")
     assert text.startswith("Before.\n<!-- load test -->\n10 callers for 2 s")

@@ -1,4 +1,4 @@
-"""A part stays away: every door says so, and names it."""
+"""A part stays away: every interface says so, and names it."""
 
 from contextlib import contextmanager
 
@@ -8,10 +8,10 @@ import pytest
 
 from biorelay_simulator import generated
 from tests.fleet.deployment import Container, Deployment, aimed_at
-from tests.fleet.doors import open_doors, status
+from tests.fleet.interfaces import open_interfaces, status
 from tests.support.servers import until
 
-PATIENCE = 25
+REFUSAL_TIMEOUT = 25
 """Seconds: ample for a busy machine, and short of the 30 at which a call would run out of time anyway."""
 
 COMPOUND = "get_compound", {"pubchem_id": "PubChem:CID2244"}
@@ -36,9 +36,9 @@ def fleet(_started, simulator):
 
 
 @pytest.fixture
-async def doors(fleet):
-    async with open_doors(fleet["mcp"], fleet.login("caller")) as doors:
-        yield doors
+async def interfaces(fleet):
+    async with open_interfaces(fleet["mcp"], fleet.login("caller")) as interfaces:
+        yield interfaces
 
 
 @contextmanager
@@ -50,15 +50,15 @@ def killed(container):
         container.start()
 
 
-async def refused(doors, call, *words):
+async def refused(interfaces, call, *words):
     async def check(ask):
         error = (await ask(call[0], **call[1]))["error"]
         assert (error["code"], error["retryable"]) == ("SERVICE_UNAVAILABLE", True), error
         assert all(word in f"{error['message']} {error['recovery_hint']}" for word in words), error
 
-    with anyio.fail_after(PATIENCE):
+    with anyio.fail_after(REFUSAL_TIMEOUT):
         async with anyio.create_task_group() as tasks:
-            for ask in doors.values():
+            for ask in interfaces.values():
                 tasks.start_soon(check, ask)
 
 
@@ -66,22 +66,22 @@ def readiness(worker):
     return [httpx.get(worker.url(9464) + path, trust_env=False).status_code for path in ("/healthz", "/readyz")]
 
 
-async def test_a_missing_worker_a_frozen_worker_and_a_missing_store(fleet, doors, simulator):
+async def test_a_missing_worker_a_frozen_worker_and_a_missing_store(fleet, interfaces, simulator):
     with fleet["worker-hgnc"].frozen(), killed(fleet["redis"]):
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(refused, doors, DRUG, "No worker", "biorelay worker chembl")
-            tasks.start_soon(refused, doors, SYMBOL, "No worker", "biorelay worker hgnc")
-            tasks.start_soon(refused, doors, COMPOUND, "quota store", "redis-server")
+            tasks.start_soon(refused, interfaces, DRUG, "No worker", "biorelay worker chembl")
+            tasks.start_soon(refused, interfaces, SYMBOL, "No worker", "biorelay worker hgnc")
+            tasks.start_soon(refused, interfaces, COMPOUND, "quota store", "redis-server")
         assert readiness(fleet["worker-pubchem"]) == [200, 503]
         assert simulator.requests("pubchem") == []
 
 
-async def test_a_store_that_freezes_while_lookups_wait_for_quota(fleet, doors, simulator):
+async def test_a_store_that_freezes_while_lookups_wait_for_quota(fleet, interfaces, simulator):
     codes = []
 
     async def ask_alone(number):
         """These lookups cannot share a request."""
-        reply = await doors["python"]("get_compound_hazards", pubchem_id=f"PubChem:CID{generated.cid(number)}")
+        reply = await interfaces["python"]("get_compound_hazards", pubchem_id=f"PubChem:CID{generated.cid(number)}")
         codes.append(reply.get("error", {}).get("code"))
 
     async with anyio.create_task_group() as callers:
@@ -91,7 +91,7 @@ async def test_a_store_that_freezes_while_lookups_wait_for_quota(fleet, doors, s
         with fleet["redis"].frozen():
             already_permitted = len(simulator.requests()) + 5
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(refused, doors, COMPOUND, "quota store", "redis-server")
+                tasks.start_soon(refused, interfaces, COMPOUND, "quota store", "redis-server")
                 overview = await status(fleet.login("caller"))
             await until(lambda: len(codes) == 40)
     assert len(simulator.requests()) <= already_permitted
@@ -101,10 +101,10 @@ async def test_a_store_that_freezes_while_lookups_wait_for_quota(fleet, doors, s
 
 
 @pytest.mark.parametrize("away", [killed, Container.frozen])
-async def test_a_missing_or_frozen_broker(fleet, doors, away):
+async def test_a_missing_or_frozen_broker(fleet, interfaces, away):
     with away(fleet["nats"]):
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(refused, doors, DRUG, "NATS broker", "nats-server")
+            tasks.start_soon(refused, interfaces, DRUG, "NATS broker", "nats-server")
             overview = await status(fleet.login("caller"))
         assert "NATS broker" in overview["problems"][0]
         assert readiness(fleet["worker-pubchem"]) == [200, 503]

@@ -1,11 +1,13 @@
 """`biorelay worker` when it cannot start, and `biorelay status` without a fleet."""
 
 import socket
+import sys
 
 import pytest
 
 from biorelay import Client
-from tests.fleet.doors import shell, status
+from biorelay._cli.main import main
+from tests.fleet.interfaces import shell, status
 
 NATS = {"BIORELAY_NATS_URL": "nats://127.0.0.1:9"}
 
@@ -20,11 +22,15 @@ NATS = {"BIORELAY_NATS_URL": "nats://127.0.0.1:9"}
         (NATS, ["--metrics", "127.0.0.1:{taken}"], "Give --metrics a free port"),
     ],
 )
-async def test_a_worker_names_what_keeps_it_from_starting(settings, arguments, cause):
+def test_a_worker_names_what_keeps_it_from_starting(own_logging, monkeypatch, capsys, settings, arguments, cause):
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        refused = await shell(settings, "worker", *(each.format(taken=taken.getsockname()[1]) for each in arguments))
-    assert refused.returncode == 2
-    assert cause in refused.stderr.decode()
+        command = ["worker", *(each.format(taken=taken.getsockname()[1]) for each in arguments)]
+        with pytest.raises(SystemExit) as ended:
+            sys.exit(main(command))
+    assert ended.value.code == 2
+    assert cause in capsys.readouterr().err
 
 
 async def test_without_nats_status_reads_the_store(simulator):

@@ -9,7 +9,7 @@ from biorelay import Client
 from biorelay_broker.nats_bus import open_nats_bus
 from biorelay_broker.settings import read_nats_settings
 from biorelay_contracts.environment import Environment
-from tests.fleet.doors import status
+from tests.fleet.interfaces import status
 from tests.support import servers
 from tests.support.servers import Process, free_port, until, wait_until
 

@@ -1,4 +1,4 @@
-"""A part breaks while all doors are in use: no call fails, and no quota is exceeded."""
+"""A part breaks while all interfaces are in use: no call fails, and no quota is exceeded."""
 
 import signal
 from contextlib import asynccontextmanager
@@ -9,7 +9,7 @@ import pytest
 from anyio.to_thread import run_sync
 
 from tests.fleet.deployment import Deployment
-from tests.fleet.doors import Load, open_doors
+from tests.fleet.interfaces import Load, open_interfaces
 from tests.support.servers import free_port, wait_until
 
 AWAY = 2
@@ -32,7 +32,10 @@ def fleet(tmp_path_factory):
 @asynccontextmanager
 async def under_load(fleet):
     """Fails if any call does."""
-    async with open_doors(fleet["sim-mcp"], fleet.login("caller", "sim-nats")) as doors, Load(doors).running() as load:
+    async with (
+        open_interfaces(fleet["sim-mcp"], fleet.login("caller", "sim-nats")) as interfaces,
+        Load(interfaces).running() as load,
+    ):
         yield load
 
 

@@ -25,20 +25,14 @@ SECRET_SETTINGS = {
 
 
 @pytest.fixture
-def configure(monkeypatch):
-    loggers = [logging.getLogger(name) for name in ("", "biorelay", "biorelay_broker", "biorelay_workers")]
-    levels = [each.level for each in loggers]
-    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-
+def configure(own_logging):
     def configure(service=False, **variables):
         # pytest's own handlers would keep the raw text, which xdist cannot send.
-        ours = [each for each in loggers[0].handlers if type(each).__module__ == configure_logging.__module__]
-        monkeypatch.setattr(loggers[0], "handlers", ours)
+        root = logging.getLogger()
+        root.handlers = [each for each in root.handlers if type(each).__module__ == configure_logging.__module__]
         configure_logging(Environment(variables), service=service)
 
-    yield configure
-    for each, level in zip(loggers, levels, strict=True):
-        each.setLevel(level)
+    return configure
 
 
 def test_a_service_writes_one_json_line_for_each_record(configure, capsys):

@@ -18,7 +18,7 @@ from biorelay import Client, EntityNotFoundError, RateLimitedError, __version__
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_simulator import Fault, generated
 from tests.fleet.deployment import SECRETS, Deployment, aimed_at, compose_file, log_lines
-from tests.fleet.doors import open_agent, shell, status
+from tests.fleet.interfaces import open_agent, shell, status
 from tests.support.servers import program, until
 
 ASPIRIN = "biorelay.v1.pubchem.get_compound", b'{"pubchem_id": "PubChem:CID2244", "slim": true}'
@@ -178,7 +178,7 @@ def test_status_watches_until_interrupted(fleet):
     assert (seen, watch.returncode) == (["fleet", "fleet"], 0)
 
 
-async def test_one_request_id_and_traceparent_lead_from_the_door_to_the_upstream_request(fleet):
+async def test_one_request_id_and_traceparent_lead_from_the_mcp_server_to_the_upstream_request(fleet):
     traceparent = f"00-{'ab' * 16}-{'cd' * 8}-01"
     async with open_agent(fleet["mcp"]) as agent:
         await agent.call_tool("get_gene", {"entrez_id": "NCBIGene:800000003"}, meta={"traceparent": traceparent})
@@ -188,10 +188,10 @@ async def test_one_request_id_and_traceparent_lead_from_the_door_to_the_upstream
         return [line for line in lines if line["message"] == message and traceparent in json.dumps(line)]
 
     await until(lambda: traced("worker-entrez", "call"))
-    (door,), (call,) = traced("mcp", "door"), traced("worker-entrez", "call")
+    (entry,), (call,) = traced("mcp", "door"), traced("worker-entrez", "call")
     requests = traced("worker-entrez", "upstream request")
-    assert (call["request_id"], call["traceparent"]) == (door["request_id"], traceparent)
-    assert {(*line["request_ids"], *line["traceparents"]) for line in requests} == {(door["request_id"], traceparent)}
+    assert (call["request_id"], call["traceparent"]) == (entry["request_id"], traceparent)
+    assert {(*line["request_ids"], *line["traceparents"]) for line in requests} == {(entry["request_id"], traceparent)}
     logs = "".join(each.log.read_text(encoding="utf-8") for name in fleet.containers for each in fleet.containers[name])
     assert not [name for name, secret in SECRETS.items() if secret in logs]
 

@@ -7,7 +7,7 @@ import pytest
 
 from biorelay import Client, InvalidArgumentError, ServiceUnavailableError, UpstreamError
 from biorelay_simulator import Fault, generated
-from tests.fleet.doors import shell
+from tests.fleet.interfaces import shell
 from tests.support.servers import until
 
 SMALL_PAYLOAD = 32_768

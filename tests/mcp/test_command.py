@@ -8,6 +8,7 @@ import sys
 import anyio
 import pytest
 
+from biorelay._cli.main import main
 from biorelay_simulator import Fault
 from tests.support import servers
 from tests.support.agents import ASPIRIN, OVER_HTTP, TOKEN, call, client_over
@@ -16,12 +17,18 @@ from tests.support.servers import until
 HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "tests", "version": "1"}}
 
 
-def refusal(*arguments):
-    command = [servers.program("biorelay"), "mcp", *arguments]
-    ended = subprocess.run(command, input="", capture_output=True, encoding="utf-8", timeout=60)
-    assert (ended.returncode, ended.stdout) == (2, "")
-    assert "Traceback" not in ended.stderr
-    return ended.stderr
+@pytest.fixture
+def refusal(own_logging, capsys):
+    """Runs the command in this process, as a new one spends seconds on importing the MCP library."""
+
+    def run(*arguments):
+        status = main(["mcp", *arguments])
+        printed = capsys.readouterr()
+        assert (status, printed.out) == (2, "")
+        assert "Traceback" not in printed.err
+        return printed.err
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -35,7 +42,7 @@ def refusal(*arguments):
         (["--http", "0.0.0.0:0"], "BIORELAY_MCP_TOKEN"),
     ],
 )
-def test_wrong_usage_names_its_cause(arguments, cause):
+def test_wrong_usage_names_its_cause(refusal, arguments, cause):
     assert cause in refusal(*arguments)
 
 
@@ -47,14 +54,14 @@ def test_wrong_usage_names_its_cause(arguments, cause):
         ("BIORELAY_MCP_ALLOWED_ORIGINS", "https://app.example/page"),
     ],
 )
-def test_a_wrong_setting_is_named_but_not_shown(monkeypatch, variable, value):
+def test_a_wrong_setting_is_named_but_not_shown(refusal, monkeypatch, variable, value):
     monkeypatch.setenv(variable, value)
     message = refusal("--http", "127.0.0.1:0")
     assert variable in message
     assert value not in message
 
 
-def test_a_busy_port_is_named():
+def test_a_busy_port_is_named(refusal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         assert f"Cannot listen on {address}" in refusal("--http", address)

@@ -11,7 +11,7 @@ from tests.support.node import run_script
 PARSER = Path(__file__).with_name("parse_asyncapi.js")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def document():
     return json.loads(generate_asyncapi.render())
 
@@ -22,8 +22,13 @@ async def test_the_official_parser_reads_every_operation(document):
 
 
 async def test_the_official_parser_would_notice_a_fault(document):
-    document["operations"]["get_gene"]["action"] = "answer"
-    assert (await run_script(PARSER, document))["problems"]
+    # One operation is enough, and the parser takes seconds for all.
+    faulty = document | {
+        "operations": {"get_gene": document["operations"]["get_gene"] | {"action": "answer"}},
+        "channels": {name: document["channels"][name] for name in ("get_gene", "get_gene_reply")},
+    }
+    problems = (await run_script(PARSER, faulty))["problems"]
+    assert any(problem.startswith("operations/get_gene/action") for problem in problems), problems
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

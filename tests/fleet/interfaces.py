@@ -30,8 +30,8 @@ def open_agent(front_end):
 
 
 @asynccontextmanager
-async def open_doors(front_end, login):
-    """By door, a function like `ask` that gives the reply or the error envelope as a dict."""
+async def open_interfaces(front_end, login):
+    """For each interface, a function like `ask` that gives the reply or the error envelope as a dict."""
 
     async def through_mcp(operation, **arguments):
         return await call(agent, operation, arguments)
@@ -69,13 +69,13 @@ async def check_new_protein(ask):
 
 
 class Load:
-    """Callers at every door, who ask for something new as soon as they are answered, and so use all the quota."""
+    """Callers at every interface, who ask for something new as soon as they are answered, and so use all the quota."""
 
-    def __init__(self, doors):
+    def __init__(self, interfaces):
         self._answered = Counter()
         self._finishing = False
-        self._callers = [(doors["shell"], check_new_compound)]
-        for ask in (doors["mcp"], doors["python"]):
+        self._callers = [(interfaces["shell"], check_new_compound)]
+        for ask in (interfaces["mcp"], interfaces["python"]):
             self._callers += [(ask, check_new_compound)] * 3 + [(ask, check_new_protein)]
 
     async def each_is_answered(self):
