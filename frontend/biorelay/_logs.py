@@ -1,4 +1,4 @@
-"""Logs on stderr: JSON lines for machines, plain words for people, and secrets for neither."""
+"""Logging to stderr, as JSON lines or as text, with secrets blanked out."""
 
 import json
 import logging
@@ -20,9 +20,9 @@ _SECRET_SHAPES = (r"(?<=://)[^/\s]+(?=@)", r"(?<=api_key=)[^&\s'\"]+", r"(?<=pas
 
 
 def configure_logging(environment: Environment, *, service: bool = False) -> None:
-    """A service logs each call, as JSON unless a person is watching. A one-off command only warns.
+    """Set up logging, in place of any earlier set-up.
 
-    A later call replaces what an earlier one set.
+    By default a service logs each call, as JSON unless stderr is a terminal, and other commands log only warnings.
     """
     level = environment.text("BIORELAY_LOG_LEVEL", "(?i)debug|info|warning|error", "debug, info, warning or error")
     form = environment.text("BIORELAY_LOG_FORMAT", "(?i)json|text", "json or text")
@@ -38,11 +38,6 @@ def configure_logging(environment: Environment, *, service: bool = False) -> Non
     for name in _OWN_LOGGERS:
         logging.getLogger(name).setLevel(threshold)
     sys.excepthook = _log_crash
-
-
-def printable(text: str) -> str:
-    """Text that can neither start a new line nor command a terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 class _StderrHandler(logging.Handler):
@@ -63,7 +58,7 @@ class _Formatter(logging.Formatter):
         self._secrets = secrets
 
     def fields_of(self, record: logging.LogRecord) -> dict[str, Any]:
-        """Secrets are blanked before any escaping, which would disguise them."""
+        """The record's fields with secrets blanked. This comes before any escaping, which would disguise them."""
         fields = {"message": record.getMessage(), **getattr(record, "fields", {})}
         if record.exc_info:
             fields["exception"] = self.formatException(record.exc_info)
@@ -91,10 +86,16 @@ class _TextFormatter(_Formatter):
         details = "".join(f" {name}={json.dumps(value, ensure_ascii=False)}" for name, value in fields.items())
         lines = [f"biorelay: {record.levelname.lower()}: {message}{details}"]
         lines += [f"    {line}" for line in traceback.splitlines()]
-        return "\n".join(map(printable, lines))
+        return "\n".join(map(_escape_controls, lines))
+
+
+def _escape_controls(text: str) -> str:
+    """The text with its control characters spelt out, so that it can neither start a line nor drive a terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def _secrets_pattern(environment: Environment) -> re.Pattern[str]:
+    """A pattern for the secrets in the settings, however they are escaped, and for whatever looks like a secret."""
     spellings = {
         spelling
         for secret in _secrets_in(environment)

@@ -27,7 +27,7 @@ class Address:
 
     option: str
     host: str
-    """As in a URL: an IPv6 address has its brackets."""
+    """Spelt as in a URL, so an IPv6 address has its brackets."""
     family: socket.AddressFamily
     resolved: tuple[Any, ...]
 
@@ -60,19 +60,19 @@ class Address:
 
 
 class HttpServer(uvicorn.Server):
-    """Runs on the caller's event loop until `should_exit` is set."""
+    """A uvicorn server that runs on the caller's event loop until `should_exit` is set."""
 
     def __init__(self, app: ASGIApp, **options: Any) -> None:
         quiet: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
         super().__init__(uvicorn.Config(app, lifespan="off", ws="none", **quiet, **options))
 
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        """uvicorn's own handlers would cut off open calls, and end the process by the signal."""
+        """Leave signals alone: uvicorn's handlers would cut off open calls, and end the process by the signal."""
         return nullcontext()
 
 
 def stop_signal() -> asyncio.Event:
-    """Set by SIGTERM or Ctrl-C. After that, Ctrl-C ends the process without waiting."""
+    """An event that is set by SIGTERM or Ctrl-C. After that, Ctrl-C ends the process without waiting."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
     def on_signal(*details: object) -> None:

@@ -32,6 +32,8 @@ def test_an_output_schema_explains_measurements_and_choices_but_not_plain_text()
     hazards = describe_tool(TOOLS["get_compound_hazards"]).output_schema["properties"]
     assert "g/mol" in compound["molecular_weight"]["description"]
     assert "no_data" in hazards["status"]["description"]
+    activity = describe_tool(TOOLS["get_activities"]).output_schema["properties"]["items"]["items"]["properties"]
+    assert "bound" in activity["relation"]["description"]
     assert compound["name"] == {"type": "string"}
 
 

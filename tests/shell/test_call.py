@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import io
 import shlex
@@ -5,6 +6,7 @@ import sys
 
 import pytest
 
+from biorelay._cli.call import follow_pages
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_simulator import Fault
 
@@ -45,7 +47,7 @@ def test_an_error_is_json_on_stdout_or_words_on_stderr(biorelay):
     assert "Did you mean PubChem:CID2244?" in table.err
 
 
-def test_a_wrong_argument_gets_the_envelope_of_every_door(biorelay):
+def test_a_wrong_argument_gets_the_envelope_of_every_interface(biorelay):
     ran = biorelay("call", "search_proteins", "query=TP53", "organism=9606")
     assert ran.status == 1
     assert "Did you mean species?" in ran.json["error"]["recovery_hint"]
@@ -165,13 +167,31 @@ def test_all_repeats_no_nodes_and_drops_the_advice_to_page(biorelay):
     assert ("warnings" in first, "warnings" in whole) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("reason", "stays"), [({"reason": "more_pages"}, False), ({}, True), ({"reason": "from_a_newer_worker"}, True)]
+)
+def test_all_drops_a_warning_by_its_reason_and_never_by_its_words(reason, stays):
+    def page(item, cursor):
+        provenance = {"cached": True, "retrieved_at": "2026-01-01T00:00:00Z"}
+        return {"items": [item], "pagination": {"cursor": cursor}, "provenance": provenance}
+
+    async def ask(operation, arguments):
+        return page("second", None)
+
+    warning = {"code": "truncated", "message": "No cursor reaches the other hits."} | reason
+    reply = page("first", "next") | {"warnings": [warning]}
+    asyncio.run(follow_pages(ask, OPERATIONS["search_compounds"], {}, reply))
+    assert reply["items"] == ["first", "second"]
+    assert reply.get("warnings") == ([warning] if stays else None)
+
+
 def test_a_failed_page_keeps_the_earlier_ones_and_a_way_on(biorelay, simulator):
     asked = ["call", "search_articles", "query=simulome", "page_size=5"]
     first = biorelay(*asked).json
     simulator.inject("entrez", Fault(status=500, count=100))
     ran = biorelay(*asked, "--all")
     assert (ran.status, ran.json["items"], ran.json["pagination"]) == (1, first["items"], first["pagination"])
-    assert ran.json["warnings"][-1]["code"] == "incomplete"
+    assert (ran.json["warnings"][-1]["code"], ran.json["warnings"][-1]["reason"]) == ("incomplete", "server_error")
     assert "UPSTREAM_ERROR" in ran.err
 
 

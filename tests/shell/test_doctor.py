@@ -1,8 +1,14 @@
+import re
+from dataclasses import replace
+
 import pytest
 
+from biorelay._cli import doctor
 from biorelay_broker import caller, nats_bus
 from biorelay_contracts.catalogue import OPERATIONS, SOURCES
+from biorelay_contracts.errors import ErrorDetail, error_from
 from biorelay_simulator import Fault
+from tests.support.repository import ROOT
 
 UPSTREAMS = [name for name in SOURCES if name != "graph"]
 NOWHERE = "127.0.0.1:9"
@@ -34,7 +40,7 @@ def test_drift_is_noticed_behind_a_warm_cache(biorelay, simulator, source):
 def test_drift_is_told_in_plain_words(biorelay, simulator):
     simulator.drift("pubchem")
     words = biorelay("doctor").words
-    assert "Drift at pubchem:" in words
+    assert "The answers of pubchem are not what biorelay expects" in words
     assert "canonical_smiles" in words
 
 
@@ -61,7 +67,7 @@ def test_an_incomplete_reply_is_a_finding(biorelay, simulator):
 
 def test_one_unreachable_source_is_not_a_missing_network(biorelay, monkeypatch):
     monkeypatch.setenv("BIORELAY_HGNC_URL", f"http://{NOWHERE}")
-    assert "No connection to hgnc." in biorelay("doctor", "hgnc", "uniprot").words
+    assert "There is no connection to hgnc." in biorelay("doctor", "hgnc", "uniprot").words
 
 
 def test_without_a_network_each_source_is_asked_once(biorelay, monkeypatch):
@@ -94,3 +100,79 @@ def test_a_missing_worker_is_named(biorelay, nats_server, monkeypatch):
     monkeypatch.setenv("BIORELAY_NATS_URL", nats_server.url)
     ran = biorelay("doctor", "hgnc", "--json", "--timeout", caller.RESEND_PAUSE)
     assert (ran.status, problems(ran)) == (1, {("hgnc", "no_worker")})
+
+
+# It names every cause at once, so that a decision by wording would show.
+MISLEADING = "No worker has the API key, so the source cannot be reached and cannot be read."
+
+
+async def finding_for(outcome):
+    """The doctor's finding about one operation that raises or returns `outcome`."""
+
+    async def ask(operation, arguments):
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    (finding,) = await doctor.check_source(ask, replace(SOURCES["entrez"], operations=(OPERATIONS["match_genes"],)))
+    return finding
+
+
+def error(code, reason, retryable=True):
+    return ErrorDetail(code=code, reason=reason, retryable=retryable, message=MISLEADING, recovery_hint=MISLEADING)
+
+
+def failure_in(place, code, reason):
+    """A failure as an error, or inside a reply. An older worker leaves the reason out."""
+    given = {"reason": reason} if reason else {}
+    return {
+        "error": error_from(error(code, reason)),
+        "item": {"items": [{"success": False, "error": error(code, reason).model_dump(exclude_none=True)}]},
+        "match": {"items": [{"status": "error", "note": MISLEADING, "error_code": code} | given]},
+        "warning": {"warnings": [{"code": "incomplete", "message": MISLEADING} | given]},
+    }[place]
+
+
+@pytest.mark.parametrize("place", ["error", "item", "match", "warning"])
+@pytest.mark.parametrize(
+    ("code", "reason", "status"),
+    [
+        ("RATE_LIMITED", "quota", "busy"),
+        ("UPSTREAM_ERROR", "server_error", "outage"),
+        ("UPSTREAM_ERROR", "unreachable", "unreachable"),
+        ("UPSTREAM_ERROR", "unreadable", "drift"),
+        ("UPSTREAM_ERROR", "bad_api_key", "misconfigured"),
+        ("UPSTREAM_ERROR", "internal", "bug"),
+        ("SERVICE_UNAVAILABLE", "no_worker", "no_worker"),
+        ("SERVICE_UNAVAILABLE", "no_store", "unavailable"),
+    ],
+)
+async def test_the_reason_decides(place, code, reason, status):
+    assert (await finding_for(failure_in(place, code, reason))).status == status
+
+
+@pytest.mark.parametrize("reason", [None, "from_a_newer_worker"])
+@pytest.mark.parametrize(
+    ("code", "status"), [("RATE_LIMITED", "busy"), ("UPSTREAM_ERROR", "outage"), ("SERVICE_UNAVAILABLE", "unavailable")]
+)
+async def test_without_a_known_reason_the_code_decides(reason, code, status):
+    for place in ("error", "item", "match"):
+        assert (await finding_for(failure_in(place, code, reason))).status == status
+    both = failure_in("match", code, reason) | failure_in("warning", code, reason)
+    assert (await finding_for(both)).status == status
+    assert (await finding_for(failure_in("warning", code, reason))).status == "outage"
+
+
+async def test_without_a_reason_a_failure_that_no_retry_helps_is_drift():
+    assert (await finding_for(error_from(error("UPSTREAM_ERROR", None, retryable=False)))).status == "drift"
+
+
+async def test_every_documented_reason_of_a_failure_decides_alone_and_has_a_conclusion():
+    codes = ("RATE_LIMITED", "UPSTREAM_ERROR", "SERVICE_UNAVAILABLE")
+    manual = (ROOT / "docs/replies.md").read_text(encoding="utf-8")
+    reasons = re.findall(rf"(?m)^\| `([a-z_]+)` \| `(?:{'|'.join(codes)})`", manual)
+    assert {"quota", "internal", "no_store"} <= set(reasons)
+    for reason in reasons:
+        findings = {await finding_for(failure_in("match", code, reason)) for code in codes}
+        assert len(findings) == 1, reason
+        assert "entrez" in doctor.conclusions(findings)[0]

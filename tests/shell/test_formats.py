@@ -5,7 +5,7 @@ import json
 import networkx
 import pytest
 
-from biorelay._cli.call.output import FORMATS, print_reply
+from biorelay._cli.call import FORMATS, print_reply
 from biorelay._render.rows import flatten
 from biorelay_contracts.catalogue import OPERATIONS
 

@@ -1,4 +1,4 @@
-"""How the commands call operations: with plain arguments, for a plain reply."""
+"""How commands call operations: arguments and replies are plain JSON, not models."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -7,27 +7,25 @@ from typing import Any
 from biorelay._cli.usage import UsageError
 from biorelay._connection import Connection
 from biorelay._render.text import Json
-from biorelay_broker.caller import Caller
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import CallOptions, Priority
 
 Ask = Callable[[Operation[Any, Any], Json], Awaitable[Json]]
-"""Raises a `BiorelayError` for an error envelope."""
+"""Calls an operation and returns its reply. An error is raised as a `BiorelayError`."""
 
 
-def call_options(timeout: float, priority: Priority = "interactive", *, fresh: bool) -> CallOptions:
-    try:
-        return CallOptions(timeout, priority, fresh)
-    except BiorelayError as error:
-        raise UsageError(error.error.message) from None
-
-
-def ask_through(way_in: Connection | Caller, options: CallOptions) -> Ask:
-    call = way_in.call if isinstance(way_in, Connection) else way_in.call_json
-
+def ask_through(connection: Connection, options: CallOptions) -> Ask:
     async def ask(operation: Operation[Any, Any], arguments: Json) -> Json:
-        reply: Json = json.loads(await call(operation, arguments, options))
+        reply: Json = json.loads(await connection.call(operation, arguments, options))
         return reply
 
     return ask
+
+
+def call_options(timeout: float, priority: Priority = "interactive", *, fresh: bool) -> CallOptions:
+    """The options of a call, from those of the command line. A wrong one is wrong usage."""
+    try:
+        return CallOptions(timeout, priority, fresh)
+    except BiorelayError as error:
+        raise UsageError(str(error)) from None

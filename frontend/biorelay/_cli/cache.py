@@ -20,14 +20,18 @@ FORMAT_VERSION = 1
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [clear [SOURCE]] [--json]"
-    parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show", help="default: show")
-    parser.add_argument("source", nargs="?", type=source_name, metavar="SOURCE", help="default: all")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "action", nargs="?", choices=["show", "clear"], default="show", help="The default is to show the cache."
+    )
+    parser.add_argument(
+        "source", nargs="?", type=source_name, metavar="SOURCE", help="Name a source to leave the others out."
+    )
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
 
 
 def run(options: argparse.Namespace) -> int:
     if options.source == GRAPH.name:
-        raise UsageError(f"{GRAPH.name} has no cache of its own: its answers are built from the other sources'.")
+        raise UsageError(f"{GRAPH.name} has no cache of its own, as it builds on the other sources. Name one of those.")
     settings = _read_settings(Environment(os.environ))
     gather, describe = (_clear, _describe_clearing) if options.action == "clear" else (_measure, _describe_usage)
     try:

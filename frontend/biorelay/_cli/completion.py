@@ -1,4 +1,4 @@
-"""`biorelay completion`, and the answers that its script asks for at each Tab."""
+"""`biorelay completion`: print a shell's completion script, and answer that script at each Tab."""
 
 import argparse
 import os
@@ -16,11 +16,12 @@ _WORD_BREAKS = "_ARGCOMPLETE_COMP_WORDBREAKS"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = (
+        "Put the line for your shell into its start-up file.\n\n"
         'in ~/.bashrc:    eval "$(biorelay completion bash)"\n'
         'in ~/.zshrc:     eval "$(biorelay completion zsh)"\n'
         "in config.fish:  biorelay completion fish | source"
     )
-    parser.add_argument("shell", choices=SHELLS)
+    parser.add_argument("shell", choices=SHELLS, help="Name the shell that you use.")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -52,7 +53,7 @@ class _Completer(BaseCompleter):
 
 
 def _arguments(operation_name: str, prefix: str) -> list[str]:
-    from biorelay._cli.call.help import choices_of
+    from biorelay._cli.arguments import choices_of
     from biorelay_contracts.catalogue import OPERATIONS
 
     if operation_name not in OPERATIONS:

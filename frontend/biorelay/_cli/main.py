@@ -15,16 +15,16 @@ from biorelay_contracts.environment import Environment, SettingsError
 
 # Each module has `add_arguments(parser)` and `run(options) -> int`.
 COMMANDS = {
-    "call": ("biorelay._cli.call", "ask one operation"),
-    "annotate": ("biorelay._cli.annotate", "add identifiers and facts to a table of genes, compounds or proteins"),
-    "mcp": ("biorelay._cli.mcp", "serve the operations to AI agents"),
-    "worker": ("biorelay._cli.worker", "serve sources on NATS"),
-    "status": ("biorelay._cli.status", "show workers, quotas and queues"),
-    "cache": ("biorelay._cli.cache", "show or clear the cache"),
-    "doctor": ("biorelay._cli.doctor", "check the settings and the sources"),
-    "simulate": ("biorelay_simulator.command", "imitate the sources on this machine"),
-    "demo": ("biorelay._cli.demo", "take a short tour, with no network"),
-    "completion": ("biorelay._cli.completion", "print the script that completes commands in a shell"),
+    "call": ("biorelay._cli.call", "Search or look up something with one operation."),
+    "annotate": ("biorelay._cli.annotate", "Add identifiers and facts to a table of genes, compounds or proteins."),
+    "mcp": ("biorelay._cli.mcp", "Serve the operations to AI agents."),
+    "worker": ("biorelay._cli.worker", "Answer calls that arrive over NATS, as part of a fleet."),
+    "status": ("biorelay._cli.status", "Show the workers, quotas and queues."),
+    "cache": ("biorelay._cli.cache", "Show or clear the cache."),
+    "doctor": ("biorelay._cli.doctor", "Check the settings and the sources."),
+    "simulate": ("biorelay_simulator.command", "Imitate the sources on this machine."),
+    "demo": ("biorelay._cli.demo", "Take a short tour, which needs no network."),
+    "completion": ("biorelay._cli.completion", "Print the script that makes Tab complete commands in a shell."),
 }
 
 INTERRUPTED = 130
@@ -62,11 +62,10 @@ def build_parsers(chosen: str) -> tuple[Parser, Parser | None]:
         description="Ask PubChem, STRING, NCBI Entrez and their neighbours under one shared quota.",
         epilog="Start with `biorelay demo`, or `biorelay call search_compounds query=aspirin`.",
     )
-    parser.add_argument("--version", action="version", version=f"biorelay {__version__}")
+    parser.add_argument("--version", action="version", version=f"biorelay {__version__}", help="Show the version.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (module_name, summary) in COMMANDS.items():
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, help=summary, description=description, conflict_handler="resolve")
+        command = commands.add_parser(name, help=summary, description=summary, conflict_handler="resolve")
         if name == chosen:
             module = importlib.import_module(module_name)
             module.add_arguments(command)
@@ -97,12 +96,12 @@ def _unknown_word(word: str, command: Parser, options: argparse.Namespace) -> Us
     operation = OPERATIONS.get(getattr(options, "operation", ""))
     name = option.lstrip("-").replace("-", "_")
     if operation and name in operation.arguments:
-        from biorelay._cli.call.arguments import spelt
+        from biorelay._cli.arguments import suggest_argument
 
-        return UsageError(f"Arguments take no dashes. Did you mean {spelt(operation, name, value)}?")
+        return UsageError(f"Arguments take no dashes. Did you mean {suggest_argument(operation, name, value)}?")
     if word.startswith("-"):
         return UsageError(no_such("option", option, command.options))
-    return UsageError(f"{word!r} is one word too many. See `{command.prog} --help`.")
+    return UsageError(f"The command does not expect the word {word!r}. See `{command.prog} --help`.")
 
 
 def _unknown_command(name: str) -> UsageError:
@@ -114,7 +113,7 @@ def _unknown_command(name: str) -> UsageError:
 
 
 def _write_utf8() -> None:
-    """On Windows a pipe defaults to a code page that lacks most of what the sources send."""
+    """Make the output UTF-8. On Windows a pipe defaults to a code page that lacks much of what the sources send."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -14,7 +14,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from biorelay._logs import printable
+from biorelay._cli.usage import FAILED
+from biorelay._render.text import one_printable_line
 from biorelay_broker.nats_bus import open_nats_bus
 from biorelay_broker.settings import read_nats_settings
 from biorelay_contracts.environment import Environment
@@ -32,9 +33,9 @@ _WINDOW_UNITS = {"second": "a second", "minute": "a minute"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--watch", action="store_true", help="keep showing it, until Ctrl-C")
-    parser.add_argument("--json", action="store_true", help="print JSON, one line each time")
-    parser.epilog = "Exits 1 if the broker, the store or all workers are missing."
+    parser.add_argument("--watch", action="store_true", help="Keep refreshing until Ctrl-C.")
+    parser.add_argument("--json", action="store_true", help="Print JSON, one line for each refresh.")
+    parser.epilog = "It exits with 1 if the broker, the store or all workers are missing."
 
 
 def run(options: argparse.Namespace) -> int:
@@ -54,7 +55,7 @@ async def _report(environment: Environment, watch: bool, show: Callable[[Overvie
         while watch:
             await anyio.sleep(WATCH_PAUSE)
             show(await survey())
-    return 1 if overview.problems else 0
+    return FAILED if overview.problems else 0
 
 
 @asynccontextmanager
@@ -72,12 +73,14 @@ async def _open_survey(environment: Environment) -> AsyncIterator[Callable[[], A
 def _render(overview: Overview) -> RenderableType:
     parts: list[RenderableType] = []
     if overview.mode == "local":
-        parts.append(Text(printable(f"No NATS is set, so this is what the store knows: {overview.store}")))
+        parts.append(
+            Text(one_printable_line(f"No broker is set, so these figures come from the store at {overview.store}."))
+        )
         parts.append(_table(_LOCAL_COLUMNS, (_local_row(*source) for source in overview.sources.items())))
     elif overview.workers:
         parts.append(_table(_WORKER_COLUMNS, map(_worker_row, overview.workers)))
         parts.append(_table(_FLEET_COLUMNS, (_fleet_row(*source) for source in overview.sources.items())))
-    return Group(*parts, *(Text(printable(problem), "red") for problem in overview.problems))
+    return Group(*parts, *(Text(one_printable_line(problem), "red") for problem in overview.problems))
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
@@ -85,7 +88,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(NOTHING if cell is None else printable(str(cell))) for cell in row))
+        table.add_row(*(Text(NOTHING if cell is None else one_printable_line(str(cell))) for cell in row))
     return table
 
 

@@ -1,8 +1,8 @@
-"""Wrong usage: how it is raised, and how every command words it."""
+"""What all commands share: exit statuses, the argument parser, and messages about wrong usage."""
 
 import argparse
 from collections.abc import Collection
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from biorelay._render.text import one_printable_line
 
@@ -15,6 +15,12 @@ class UsageError(Exception):
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser whose errors are short, and point to the help instead of repeating it."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(add_help=False, **settings)
+        self.add_argument("-h", "--help", action="help", help="Show this help.")
+
     @property
     def options(self) -> list[str]:
         return [option for option in self._option_string_actions if option.startswith("--")]
@@ -34,7 +40,7 @@ def no_such(kind: str, name: str, known: Collection[str]) -> str:
 
 
 def source_name(name: str) -> str:
-    """The `type` of an argument that names a source."""
+    """The name of a known source, in lower case. This is the argparse `type` of an argument that names one."""
     from biorelay_contracts.catalogue import SOURCES
 
     if name.lower() not in SOURCES:

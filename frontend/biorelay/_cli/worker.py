@@ -33,9 +33,11 @@ MAX_HTTP_CONNECTIONS = 100
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="*", type=source_name, metavar="SOURCE", help=f"of {', '.join(SOURCES)} (default: all)"
+        "sources", nargs="*", type=source_name, metavar="SOURCE", help=f"Serve only these of {', '.join(SOURCES)}."
     )
-    parser.add_argument("--metrics", metavar="HOST:PORT", help="serve /metrics, /healthz and /readyz, with no password")
+    parser.add_argument(
+        "--metrics", metavar="HOST:PORT", help="Serve /metrics, /healthz and /readyz, with no password."
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -78,7 +80,7 @@ async def _serve(nats: NatsSettings, settings: WorkerSettings, listener: socket.
 
 @asynccontextmanager
 async def _serve_routes(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
-    """On the worker's own event loop, so that a stuck worker cannot look healthy. They stay up while it drains."""
+    """Serve HTTP during the block. It runs on the worker's event loop, so that a stuck worker cannot look healthy."""
     server = HttpServer(app, limit_concurrency=MAX_HTTP_CONNECTIONS, timeout_graceful_shutdown=1)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(server.serve, [listener])

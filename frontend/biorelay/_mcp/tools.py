@@ -25,6 +25,8 @@ _COMMON_FIELDS = {
     "warnings": {"type": "array", "items": {"type": "object"}},
     "pagination": {"type": "object"},
 }
+# Text fields whose descriptions prevent a wrong conclusion, such as taking a bound for a value.
+_EASILY_MISREAD = {"relation", "validity", "variant", "category", "subject", "compound_id", "target_id", "target_type"}
 _READ_ONLY = types.ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=True
 )
@@ -99,15 +101,15 @@ def _output_schema(operation: Operation[Any, Any]) -> Schema:
     return schema | {"properties": fields}
 
 
-def _compact_output(schema: Schema) -> Schema:
+def _compact_output(schema: Schema, field_name: str = "") -> Schema:
     """A reply's schema with descriptions only where a value cannot be read without one, to keep the tool list small.
 
-    Those are measurements, which have a unit or a scale, flags, and choices from a fixed list.
+    Those are measurements, which have a unit or a scale, flags, choices from a fixed list, and a few texts.
     """
-    needs_description = schema.get("type") in ("number", "boolean") or "enum" in schema
+    needs_description = schema.get("type") in ("number", "boolean") or "enum" in schema or field_name in _EASILY_MISREAD
     kept = {key: value for key, value in schema.items() if key != "description" or needs_description}
     if "properties" in kept:
-        kept["properties"] = {name: _compact_output(field) for name, field in kept["properties"].items()}
+        kept["properties"] = {name: _compact_output(field, name) for name, field in kept["properties"].items()}
     if "items" in kept:
         kept["items"] = _compact_output(kept["items"])
     if "anyOf" in kept:
