@@ -156,7 +156,9 @@ class McpHttpServer:
         try:
             if not isinstance(caller.bus, LocalBus):
                 # Workers answer a ping themselves: it spends no quota, and is not counted as a call.
-                await caller.request(f"$SRV.PING.{SERVICE_NAME}", b"", CallOptions(timeout=_PING_TIMEOUT), outage_patience=0)
+                await caller.request(
+                    f"$SRV.PING.{SERVICE_NAME}", b"", CallOptions(timeout=_PING_TIMEOUT), outage_patience=0
+                )
         except BiorelayError:
             return _health_response("no broker" if caller.bus.outage else "no worker", 503)
         return _health_response("ready", 200)
