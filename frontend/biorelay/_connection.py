@@ -1,4 +1,4 @@
-"""The way in that every door shares: NATS if it is set, and otherwise workers in this process."""
+"""How every interface reaches the workers: over NATS if it is set, and otherwise inside this process."""
 
 import asyncio
 import logging
@@ -24,18 +24,19 @@ logger = logging.getLogger(__name__)
 
 
 class RequestCount(NamedTuple):
-    """Requests that were sent to the sources since the workers started."""
+    """The number of requests that the workers have sent to the sources since they started."""
 
     total: int
     workers: frozenset[str] = frozenset()
-    """The ids of a fleet's workers, which count every caller's requests."""
+    """The ids of the fleet's workers, whose counts include every caller. Empty for workers in this process."""
 
 
 class Connection:
-    """Checks the settings when it is made, and serves calls inside `async with`.
+    """A connection to the workers. It checks the settings when it is made, and serves calls inside `async with`.
 
-    A task of its own holds the task groups. Held by the user's task, they would wrap the user's exceptions
-    in groups, and could not be opened in one notebook cell and closed in another.
+    A background task holds its task groups. In the user's task, they would wrap the user's exceptions in groups,
+    and could not be opened in one notebook cell and closed in another. A forked process does not inherit that
+    task, so it may open the connection again for itself.
     """
 
     configure_workers: ClassVar[Callable[["WorkerSettings"], "WorkerSettings"]] = lambda settings: settings
@@ -46,11 +47,12 @@ class Connection:
         self._settings = _read_settings(Environment({**(os.environ if inherit else {}), **(settings or {})}))
         self._caller: Caller | None = None
         self._holder: asyncio.Task[None] | None = None
+        self._holder_process: int | None = None
         self._own_worker: Worker | None = None
 
     @property
     def destination(self) -> str:
-        """Where answers come from: the broker, or else the sources."""
+        """The addresses of the broker, or else of the sources. It is part of the identity of a job's journal."""
         if isinstance(self._settings, NatsSettings):
             return " ".join(self._settings.servers)
         return " ".join(without_secrets(upstream.url) for upstream in self._settings.upstreams.values())
@@ -62,7 +64,7 @@ class Connection:
         return self._caller
 
     async def call(self, operation: Operation[Any, Any], arguments: Mapping[str, Any], options: CallOptions) -> bytes:
-        """The reply's JSON. An error envelope is raised as a `BiorelayError`."""
+        """Call an operation and return its reply as JSON. An error envelope is raised as a `BiorelayError`."""
         fields = {
             "operation": operation.name,
             "request_id": options.request_id,
@@ -78,28 +80,25 @@ class Connection:
 
     def requests_by_source(self) -> Counter[str] | None:
         """The requests that the workers in this process have sent. None when a fleet does the sending."""
-        worker = self._own_worker
-        return Counter({source: each.stats.requests for source, each in worker.endpoints.items()}) if worker else None
+        if self._own_worker is None:
+            return None
+        return Counter({source: each.stats.requests for source, each in self._own_worker.endpoints.items()})
 
     async def count_requests(self) -> RequestCount | None:
-        """None if no worker of the fleet reports."""
-        if self._own_worker:
-            return RequestCount(sum(each.stats.requests for each in self._own_worker.endpoints.values()))
+        """The requests sent so far, in this process or by the fleet. None if no worker of the fleet reports."""
+        if (own := self.requests_by_source()) is not None:
+            return RequestCount(own.total())
         from biorelay_workers.monitoring.overview import survey_fleet
 
         fleet = await survey_fleet(self.caller.bus)
         total = sum(source.activity.requests for source in fleet.sources.values() if source.activity)
         return RequestCount(total, frozenset(worker.id for worker in fleet.workers)) if fleet.workers else None
 
-    def forget(self) -> None:
-        """Count as closed without closing anything. For a forked process."""
-        self._caller = self._holder = self._own_worker = None
-
     async def __aenter__(self) -> Self:
-        if self._holder:
-            raise RuntimeError("The client is already open.")
+        if self._holder and self._holder_process == os.getpid():
+            raise RuntimeError("The client is already open. Use it inside one `with` or `async with` block at a time.")
         opened, self._closing = asyncio.get_running_loop().create_future(), asyncio.Event()
-        self._holder = asyncio.create_task(self._hold(opened))
+        self._holder, self._holder_process = asyncio.create_task(self._hold(opened)), os.getpid()
         try:
             await asyncio.wait([opened, self._holder], return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -133,7 +132,7 @@ class Connection:
 def _read_settings(environment: Environment) -> "NatsSettings | WorkerSettings":
     if nats := read_nats_settings(environment):
         return nats
-    # With NATS set, a door holds no source logic and does not even import it.
+    # With NATS set, an interface holds no source logic, and starts faster by not importing it.
     from biorelay_workers.registry import load_services
     from biorelay_workers.runtime.settings import read_worker_settings
 
@@ -152,6 +151,7 @@ async def _over_nats(settings: NatsSettings) -> AsyncIterator[Caller]:
 async def in_process(
     settings: "WorkerSettings", on_start: Callable[["Worker"], None] = lambda worker: None
 ) -> AsyncIterator[Caller]:
+    """Run a worker for every source in this process, and yield the caller that reaches it."""
     from biorelay_workers.runtime.stores import open_store
     from biorelay_workers.runtime.worker import open_worker
 

@@ -45,9 +45,9 @@ def test_the_sample_is_annotated_and_summed_up(annotate, simulator, tmp_path):
     assert [row["symbol"] for row in rows] == ["TP53", "KRAS", "KMT2A", "SEPTIN9", "", "BRCA1", ""]
     assert list(rows[0]) == ["sample", "gene", "log2_fold_change", "status", "id", "note", "symbol", "name", "organism"]
     assert "5 ok, 1 ambiguous, 1 not_found" in said
-    assert f"Requests to the sources: {len(simulator.requests())}." in said
+    assert f"The job sent {len(simulator.requests())} requests to the sources." in said
     assert "row 6: 1-Mar: ambiguous" in said
-    assert said.index("Estimated time") < said.index("Wrote")
+    assert said.index("The job should take") < said.index("The result was written")
     assert "\x1b" not in said
     assert not [request for request in simulator.requests() if "efetch" in request.path]
     assert not journals(tmp_path)
@@ -105,7 +105,7 @@ def test_an_outage_stops_the_asking_and_the_next_run_fills_the_rows(annotate, si
     status, rows, said = annotate(names, "compound")
     assert (status, [row["status"] for row in rows]) == (1, ["error"] * 60)
     assert len(simulator.requests()) <= 20
-    assert "Stopped asking" in said
+    assert "The job stopped early." in said
     simulator.reset()
     status, rows, _ = annotate(names, "compound")
     assert (status, {row["status"] for row in rows}) == (0, {"ok"})
@@ -161,4 +161,4 @@ def test_through_a_fleet(annotate, simulator, nats_server, monkeypatch):
         wait_until(lambda: main(["status"]) == 0, "the worker")
         status, rows, said = annotate(["TP53", "MLL"], "gene")
     assert (status, [row["symbol"] for row in rows]) == (0, ["TP53", "KMT2A"])
-    assert f"Requests to the sources: {len(simulator.requests())} (by the whole fleet" in said
+    assert f"the fleet sent {len(simulator.requests())} requests" in said

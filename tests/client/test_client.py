@@ -11,7 +11,6 @@ import pytest
 
 import biorelay
 from biorelay import BlockingClient, Client, EntityNotFoundError, SettingsError, UnresolvedEntityError
-from biorelay._client.streaming import MIN_WINDOW, in_order
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_simulator import generated
 
@@ -127,22 +126,6 @@ def test_a_stream_reads_only_so_far_ahead():
         first = list(itertools.islice(client.stream("get_compound", compounds(numbers), slim=True), 5))
     assert [reply.name for _, reply in first] == [generated.compound_name(n) for n in range(1, 6)]
     assert next(numbers) < 1_100
-
-
-@pytest.mark.parametrize(("capacity", "served"), [(MIN_WINDOW, True), (0, False)])
-async def test_a_stream_narrows_until_its_calls_are_served_or_cannot_be(capacity, served):
-    running = set()
-
-    async def work(item):
-        running.add(item)
-        try:
-            await asyncio.sleep(0)
-            return item, len(running) <= capacity
-        finally:
-            running.discard(item)
-
-    results = [result async for result in in_order(work, range(300), 200, lambda result: not result[1])]
-    assert results == [(item, served) for item in range(300)]
 
 
 def test_every_export_resolves():

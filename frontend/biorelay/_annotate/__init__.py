@@ -1,5 +1,8 @@
-"""Annotating a list of values by way of catalogue operations. Knows nothing of files or terminals.
+"""Annotating a list of values by calling catalogue operations. Tables and terminals are the command's business.
 
-A `Plan` says what is wanted. A `Job` matches each distinct value, then fetches the records that the fields need.
-The `Asker` makes the calls, and the `Journal` keeps their answers, so that an interrupted job can go on.
+values.py   cleans values, and reads what only the whole column can tell
+plan.py     turns the kind of column and the fields wanted into steps
+steps.py    says what each step sends, and what the reply means for each value
+job.py      runs the steps, and builds a row for each value
+journal.py  keeps the answers on disk, so that an interrupted job can resume
 """

@@ -1,36 +1,42 @@
-"""One list of values, from the first lookup to its rows."""
+"""An annotation job: from a column's values, through the calls of each step, to a row for each value."""
 
+import math
+import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from biorelay._annotate.answers import Answer, Status, sentences
-from biorelay._annotate.asking import Asker
-from biorelay._annotate.column import number_or_date, refuse_rodent_spelling, unformatted_dates
+import anyio
+
 from biorelay._annotate.journal import Journal, open_journal
-from biorelay._annotate.kinds import Pace
 from biorelay._annotate.plan import Plan
-from biorelay._annotate.steps import Step
+from biorelay._annotate.steps import Answer, Pace, Status, Step, sentences
+from biorelay._annotate.values import as_list, cell_text, dates_behind_numbers, refuse_rodent_spelling
+from biorelay._bulk import Backoff, bulk_options
 from biorelay._connection import Connection
 from biorelay._tables import CellValue
-from biorelay_contracts import __version__
-from biorelay_contracts.protocol import CallOptions
+from biorelay_contracts.errors import BiorelayError, ErrorCode, InvalidArgumentError
+from biorelay_contracts.protocol import CallOptions, new_request_id
 from biorelay_contracts.requests import MAX_STRUCTURE_CHARACTERS
 
-MIN_TIMEOUT = 120.0
-"""Seconds for each call. A worker's retries fit, and so does a good wait behind other work."""
 MAX_IDS_IN_A_NOTE = 100
+FAILURES_IN_AN_OUTAGE = 5
+"""Failed lookups with no answer between them. Fewer may each have a cause of their own."""
+RECENT_ANSWER = 5.0
+"""Seconds for which an answer shows that the source is up. A worker's retries take longer than this."""
 
+Deliver = Callable[[Mapping[str, Answer]], None]
 Advance = Callable[[int], None]
 Track = Callable[[str, int], Advance]
-"""Is told a step's title and its number of open lookups, and gives the function that counts them off."""
+"""Is given a step's title and its number of open lookups, and returns the function that counts them off."""
 
 
 class Row(NamedTuple):
+    """What is added to one row of the table."""
+
     status: Status
     id: str | None
     note: str | None
@@ -41,73 +47,108 @@ class Row(NamedTuple):
         return [self.status, self.id, self.note, *self.fields]
 
 
-def _untracked(title: str, total: int) -> Advance:
-    return lambda done: None
+async def annotate_values(
+    values: Iterable[object], plan: Plan, connection: Connection, options: CallOptions
+) -> list[dict[str, Any]]:
+    """Run a whole job on values from Python, and return a row for each: `input` and the plan's columns."""
+    inputs = as_list(values)
+    texts = [cell_text(value) for value in inputs]
+    names = ["input", *plan.columns]
+    with open_job(plan, texts, connection, options) as job:
+        await job.run()
+        rows = [job.row(text) for text in texts]
+        if all(row.status != "error" for row in rows):
+            job.remove_journal()
+    for message in job.warnings:
+        warnings.warn(message, stacklevel=3)
+    return [dict(zip(names, [value, *row.cells], strict=True)) for value, row in zip(inputs, rows, strict=True)]
+
+
+@contextmanager
+def open_job(plan: Plan, texts: Iterable[str], connection: Connection, options: CallOptions) -> Iterator["Job"]:
+    """A job for these cleaned cells, with an interrupted run's answers unless `options.fresh` is set."""
+    distinct = [text for text in dict.fromkeys(texts) if 0 < len(text) <= MAX_STRUCTURE_CHARACTERS]
+    if plan.kind.has_organism and not plan.organism:
+        refuse_rodent_spelling(distinct)
+    with open_journal(connection.destination, plan, distinct) as journal:
+        if options.fresh:
+            journal.remove()
+        else:
+            journal.load()
+        yield Job(plan, distinct, journal, StepRunner(connection, bulk_options(options)))
 
 
 class Job:
-    def __init__(self, plan: Plan, texts: list[str], journal: Journal, asker: Asker) -> None:
+    """Matches each distinct value, then fetches the fields of each match. Every answer goes into the journal."""
+
+    def __init__(self, plan: Plan, texts: list[str], journal: Journal, runner: "StepRunner") -> None:
         self.plan = plan
-        self.asker = asker
         self.texts = texts
         self._journal = journal
-        self._dates = unformatted_dates(texts) if plan.kind.has_organism else {}
-        self._lookups = list(dict.fromkeys(chain(texts, self._dates.values())))
+        self._runner = runner
+        self._dates = dates_behind_numbers(texts) if plan.kind.has_organism else {}
+        self._match_keys = list(dict.fromkeys([*texts, *self._dates.values()]))
 
-    def count_unmatched(self) -> int:
-        return len(self._open(self.plan.matching, self.texts))
+    @property
+    def outage(self) -> str | None:
+        """The failure that made the job stop early, if one did."""
+        return self._runner.outage
 
-    def estimate(self) -> float:
-        """Seconds that the quota needs for the open work, if each value is another record and none is cached."""
-        unmatched = self._open(self.plan.matching, self._lookups)
-        seconds = sum(1 / self.plan.matching.pace(text).per_second for text in unmatched)
+    @property
+    def warnings(self) -> list[str]:
+        """The messages that concern the whole job, one for each warning code."""
+        return list(self._runner.warnings.values())
+
+    def count_matched(self) -> int:
+        """The number of values whose match is settled. Before `run`, an earlier run settled them."""
+        return len(self.texts) - len(self._open_keys(self.plan.match, self.texts))
+
+    def estimate_seconds(self) -> float:
+        """The time that the quota needs for the open work, if each value is another record and none is cached."""
+        unmatched = self._open_keys(self.plan.match, self._match_keys)
+        lookups: list[tuple[Step, list[str]]] = [(self.plan.match, unmatched)]
+        lookups += [(step, unmatched + self._open_keys(step, self._matched_ids())) for step in self.plan.fetches]
+        return sum(1 / step.pace(key).keys_per_second for step, keys in lookups for key in keys)
+
+    async def run(self, track: Track = lambda title, total: lambda done: None) -> None:
+        """Look up all that is still open. The connection must be open."""
+        await self._run_step(self.plan.match, self._match_keys, track)
         for step in self.plan.fetches:
-            seconds += (len(unmatched) + len(self._open(step, self._matched_ids()))) / step.own_pace.per_second
-        return seconds
-
-    async def run(self, track: Track = _untracked) -> None:
-        await self._take(self.plan.matching, self._lookups, track)
-        for step in self.plan.fetches:
-            await self._take(step, self._matched_ids(), track)
+            await self._run_step(step, self._matched_ids(), track)
 
     def row(self, text: str) -> Row:
         match = self._match(text)
         curie = match.ids[0] if match.status == "ok" else None
         answers = [match, *(self._answer(step, curie) for step in self.plan.fetches if curie)]
         status = "error" if any(answer.status == "error" for answer in answers) else match.status
-        note = sentences(*(answer.note for answer in answers), _candidates(match))
+        note = sentences(*(answer.note for answer in answers), _list_candidates(match))
         fields = {name: value for answer in answers for name, value in answer.fields.items()}
         return Row(status, curie, note or None, [fields.get(name) for name in self.plan.fields])
 
-    def forget(self) -> None:
-        """Once the result is safe and has no gaps, a later run should ask anew."""
+    def remove_journal(self) -> None:
+        """Make the next run start anew. Call it once the result is saved and no row is an error."""
         self._journal.remove()
 
-    async def _take(self, step: Step, keys: Iterable[str], track: Track) -> None:
-        open_keys = self._open(step, keys)
-        if self.asker.outage or not open_keys:
-            return
-        deliver = partial(self._record, step, track(step.title, len(open_keys)))
-        by_pace: dict[Pace, list[str]] = defaultdict(list)
-        for key in open_keys:
-            by_pace[step.pace(key)].append(key)
-        for pace in sorted(by_pace, key=lambda pace: -pace.per_second):
-            await self.asker.ask(step, by_pace[pace], pace, deliver)
+    async def _run_step(self, step: Step, keys: Iterable[str], track: Track) -> None:
+        open_keys = self._open_keys(step, keys)
+        if open_keys and not self.outage:
+            advance = track(step.title, len(open_keys))
+            await self._runner.run(step, open_keys, partial(self._record, step, advance))
 
     def _record(self, step: Step, advance: Advance, answers: Mapping[str, Answer]) -> None:
         self._journal.add(step.operation.name, answers)
         advance(len(answers))
 
-    def _open(self, step: Step, keys: Iterable[str]) -> list[str]:
-        """Those that failed before go last, so that a few that always fail cannot hold up the rest."""
-        unasked, asked = [], []
+    def _open_keys(self, step: Step, keys: Iterable[str]) -> list[str]:
+        """The keys without a final answer. Those asked before go last, so that bad ones cannot hold up the rest."""
+        new, asked_before = [], []
         for key in keys:
             answer = self._journal.get(step.operation.name, key)
             if answer is None:
-                unasked.append(key)
+                new.append(key)
             elif answer.status == "error" or not answer.is_final:
-                asked.append(key)
-        return unasked + asked
+                asked_before.append(key)
+        return new + asked_before
 
     def _matched_ids(self) -> Iterable[str]:
         return dict.fromkeys(match.ids[0] for match in map(self._match, self.texts) if match.status == "ok")
@@ -116,38 +157,124 @@ class Job:
         if not text:
             return Answer("empty")
         if len(text) > MAX_STRUCTURE_CHARACTERS:
-            return Answer("invalid", f"It has more than {MAX_STRUCTURE_CHARACTERS:,} characters.")
-        answer = self._answer(self.plan.matching, text)
+            limit = f"{MAX_STRUCTURE_CHARACTERS:,} characters"
+            return Answer("invalid", f"This cell has more than {limit}, which is too long for an identifier.")
+        answer = self._answer(self.plan.match, text)
         if day := self._dates.get(text):
-            return number_or_date(text, answer, day, self._answer(self.plan.matching, day))
+            return _number_or_date(text, answer, day, self._answer(self.plan.match, day))
         return answer
 
     def _answer(self, step: Step, key: str) -> Answer:
         answer = self._journal.get(step.operation.name, key)
         # After an outage, a recorded error may be an earlier run's, with a cause that is gone.
-        if answer is None or (answer.status == "error" and self.asker.outage):
-            return Answer("error", f"{step.title} left open: {self.asker.outage}")
+        if answer is None or (answer.status == "error" and self.outage):
+            return Answer("error", sentences("The job stopped before this row was complete.", self.outage))
         return answer
 
 
-@contextmanager
-def open_job(plan: Plan, texts: Iterable[str], connection: Connection, options: CallOptions) -> Iterator[Job]:
-    """`texts` are cleaned cells. `options.fresh` skips an earlier run's answers as well as the cache."""
-    distinct = [text for text in dict.fromkeys(texts) if 0 < len(text) <= MAX_STRUCTURE_CHARACTERS]
-    if plan.kind.has_organism and not plan.organism:
-        refuse_rodent_spelling(distinct)
-    request = [plan.matching.operation.name, plan.organism or "", ",".join(sorted(plan.fields))]
-    bulk = replace(options, priority="bulk", timeout=max(options.timeout, MIN_TIMEOUT))
-    with open_journal(chain([__version__, connection.destination], request, sorted(distinct))) as journal:
-        if options.fresh:
-            journal.remove()
-        else:
-            journal.load()
-        yield Job(plan, distinct, journal, Asker(connection, bulk))
+def _number_or_date(number: str, as_number: Answer, day: str, as_date: Answer) -> Answer:
+    """The match of a cell that reads in two ways: 45544 is a gene's number, and also what Excel makes of SEPT9."""
+    for answer in (as_number, as_date):
+        if answer.status == "error":
+            return answer
+    origin = f"{number} is also how a spreadsheet stores the date {day}"
+    if not as_date.ids:
+        return as_number._replace(note=sentences(as_number.note, f"{origin}, but no gene symbol becomes that date."))
+    note = sentences(f"{origin}.", as_date.note)
+    ids = list(dict.fromkeys([*as_date.ids, *as_number.ids]))
+    return as_date._replace(note=note) if len(ids) == len(as_date.ids) else Answer("ambiguous", note, ids)
 
 
-def _candidates(match: Answer) -> str | None:
-    if match.status != "ambiguous" or all(curie in match.note for curie in match.ids):
+def _list_candidates(match: Answer) -> str | None:
+    if match.status != "ambiguous" or not match.ids:
         return None
     hidden = len(match.ids) - MAX_IDS_IN_A_NOTE
-    return f"Candidates: {', '.join(match.ids[:MAX_IDS_IN_A_NOTE])}{f' and {hidden:,} more' if hidden > 0 else ''}."
+    more = f" and {hidden:,} more" if hidden > 0 else ""
+    return f"The candidates are {', '.join(match.ids[:MAX_IDS_IN_A_NOTE])}{more}."
+
+
+class StepRunner:
+    """Makes a job's calls, several at a time. It waits behind other work, and stops when the source is down."""
+
+    def __init__(self, connection: Connection, options: CallOptions) -> None:
+        self.outage: str | None = None
+        self.warnings: dict[str, str] = {}
+        """The first message of each warning code."""
+        self._connection = connection
+        self._options = options
+        self._failures_in_a_row = 0
+        self._last_answered = -math.inf
+
+    async def run(self, step: Step, keys: Sequence[str], deliver: Deliver) -> None:
+        """Deliver answers as they come, the quickest kind of key first. In an outage, the open keys get none."""
+        by_pace: dict[Pace, list[str]] = defaultdict(list)
+        for key in keys:
+            by_pace[step.pace(key)].append(key)
+        for pace in sorted(by_pace, key=lambda pace: -pace.keys_per_second):
+            trial, rest = by_pace[pace][: pace.trial_keys], by_pace[pace][pace.trial_keys :]
+            await self._run_calls(step, trial, pace, deliver)
+            await self._run_calls(step, rest, pace, deliver)
+
+    async def _run_calls(self, step: Step, keys: Sequence[str], pace: Pace, deliver: Deliver) -> None:
+        starts = range(0, len(keys), pace.keys_per_call)
+        chunks = (keys[start : start + pace.keys_per_call] for start in starts)
+        backoff = Backoff(pace.open_calls)
+
+        async def take_chunks() -> None:
+            while not self.outage and (chunk := next(chunks, None)):
+                await self._ask_until_settled(step, chunk, backoff, deliver)
+            if self.outage:
+                tasks.cancel_scope.cancel()
+
+        try:
+            async with anyio.create_task_group() as tasks:
+                for _ in range(min(pace.open_calls, len(starts))):
+                    tasks.start_soon(take_chunks)
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+    async def _ask_until_settled(self, step: Step, keys: Sequence[str], backoff: Backoff, deliver: Deliver) -> None:
+        while keys and not self.outage:
+            async with backoff.open_calls:
+                began = anyio.current_time()
+                answers = dict(zip(keys, await self._ask(step, keys), strict=True))
+            delays = {key: delay for key in keys if (delay := backoff.retry_delay(key, answers[key].failure))}
+            settled = {key: answer for key, answer in answers.items() if key not in delays}
+            deliver(settled)
+            self._watch_for_outage(settled.values(), began)
+            if keys := list(delays):
+                await anyio.sleep(0 if self.outage else max(delays.values()))
+
+    async def _ask(self, step: Step, keys: Sequence[str]) -> list[Answer]:
+        options = replace(self._options, request_id=new_request_id())
+        try:
+            encoded = await self._connection.call(step.operation, step.arguments(keys), options)
+        except BiorelayError as error:
+            # A request or reply may be too large for one message, which an older worker gives no reason for.
+            if isinstance(error, InvalidArgumentError) and (half := len(keys) // 2):
+                return await self._ask(step, keys[:half]) + await self._ask(step, keys[half:])
+            return [step.read_error(error)] * len(keys)
+        reply = step.operation.reply.model_validate_json(encoded)
+        answers = step.read(reply)
+        for notice in step.job_warnings(reply):
+            self.warnings.setdefault(notice.code, notice.message)
+        if not reply.provenance.cached and _came_from_the_source(answers):
+            self._failures_in_a_row, self._last_answered = 0, anyio.current_time()
+        return answers
+
+    def _watch_for_outage(self, answers: Iterable[Answer], began: float) -> None:
+        """Count a call's failures, unless the source answered other lookups while that call was ending."""
+        if self._last_answered >= max(began, anyio.current_time() - RECENT_ANSWER):
+            return
+        for answer in answers:
+            if answer.failure and not self.outage:
+                self._failures_in_a_row += 1
+                stops_at_once = answer.failure.code == ErrorCode.SERVICE_UNAVAILABLE
+                if stops_at_once or self._failures_in_a_row >= FAILURES_IN_AN_OUTAGE:
+                    self.outage = answer.note or "The source failed several times in a row."
+
+
+def _came_from_the_source(answers: Sequence[Answer]) -> bool:
+    """Whether the answers show that the source is up. A value can be `invalid` or `not_found` without asking it."""
+    statuses = {answer.status for answer in answers if answer.is_final}
+    return bool(statuses & {"ok", "ambiguous"}) or ("not_found" in statuses and "error" not in statuses)

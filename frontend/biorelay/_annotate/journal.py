@@ -1,6 +1,6 @@
-"""A job's answers, kept on disk: they need little memory, and outlive an interrupted run.
+"""A job's answers, kept on disk so that they need little memory and outlive an interrupted run.
 
-The shared cache cannot serve for this, as it forgets "not found" within minutes and evicts the rest.
+The shared cache cannot serve for this, because it forgets "not found" within minutes and evicts the rest.
 """
 
 import hashlib
@@ -13,23 +13,28 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import platformdirs
 
-from biorelay._annotate.answers import Answer
+from biorelay._annotate.plan import Plan
+from biorelay._annotate.steps import Answer
+from biorelay._bulk import Failure
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+IDENTITY_VERSION = "0.1.0"
+"""The release that set the meaning of the answers. Change it only to make every existing journal obsolete."""
 MAX_AGE = 7 * 86_400
-"""Seconds. Older answers are asked for again, and abandoned journals removed."""
+"""Seconds after which an answer is asked for again, and an abandoned journal is removed."""
 
 
 class Journal:
-    """Each answer is a JSON line: `[version, time, step, key, answer]`.
+    """The answers of one job, by operation and key.
 
-    The lines are read back from a private copy, so neither a second run nor a cache folder that cannot be
+    Each is a JSON line: `[version, time, operation, key, [status, note, ids, fields, error code, is final]]`.
+    Lines are read back from a private copy, so that neither a second run nor a cache folder that cannot be
     written can spoil this run's answers.
     """
 
@@ -39,60 +44,62 @@ class Journal:
         self._offsets: dict[str, dict[str, int]] = {}
         self._is_writable = True
 
-    def get(self, step: str, key: str) -> Answer | None:
-        offset = self._offsets.get(step, {}).get(key)
+    def get(self, operation: str, key: str) -> Answer | None:
+        offset = self._offsets.get(operation, {}).get(key)
         if offset is None:
             return None
         self._copy.seek(offset)
-        return Answer(*json.loads(self._copy.readline())[-1])
+        return _from_stored(json.loads(self._copy.readline())[-1])
 
-    def add(self, step: str, answers: Mapping[str, Answer]) -> None:
+    def add(self, operation: str, answers: Mapping[str, Answer]) -> None:
         now = int(time.time())
-        lines = {key: _encode([FORMAT_VERSION, now, step, key, answer]) for key, answer in answers.items()}
-        for key, line in lines.items():
-            self._remember(step, key, line)
+        lines = [_line([FORMAT_VERSION, now, operation, key, _to_stored(answer)]) for key, answer in answers.items()]
+        for key, line in zip(answers, lines, strict=True):
+            self._remember(operation, key, line)
         if lines and self._is_writable:
-            self._append(b"".join(lines.values()))
+            self._append(b"".join(lines))
 
     def load(self) -> None:
-        """Take over an earlier run's answers. A line that is torn, foreign or old is skipped."""
+        """Take over an earlier run's answers, skipping any line that is cut short, of another format or too old."""
         oldest = time.time() - MAX_AGE
         with suppress(OSError), self._path.open("rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError):
-                    version, written, step, key, answer = json.loads(line)
-                    if version == FORMAT_VERSION and written > oldest and Answer(*answer):
-                        self._remember(step, key, line.rstrip() + b"\n")
+                    version, written, operation, key, stored = json.loads(line)
+                    if version == FORMAT_VERSION and written > oldest and _from_stored(stored):
+                        self._remember(operation, key, line.rstrip() + b"\n")
 
     def remove(self) -> None:
+        """Delete the file, so that the next run starts anew. This run keeps its answers."""
         with suppress(OSError):
             self._path.unlink()
 
-    def _remember(self, step: str, key: str, line: bytes) -> None:
-        self._offsets.setdefault(step, {})[key] = self._copy.seek(0, io.SEEK_END)
+    def _remember(self, operation: str, key: str, line: bytes) -> None:
+        self._offsets.setdefault(operation, {})[key] = self._copy.seek(0, io.SEEK_END)
         self._copy.write(line)
 
     def _append(self, lines: bytes) -> None:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            # A table's values may be confidential.
+            # Only the owner may read it, as a table's values may be confidential.
             with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(b"\n" + lines)  # The line end parts these from a torn line before them.
+                file.write(b"\n" + lines)  # A killed run may have left its last line without an end.
         except OSError as error:
             self._is_writable = False
             logger.warning("Cannot write %s (%s), so this job cannot be resumed.", self._path, error.strerror)
 
 
 @contextmanager
-def open_journal(identity: Iterable[str]) -> Iterator[Journal]:
-    """`identity` is all that decides the answers."""
+def open_journal(destination: str, plan: Plan, texts: Iterable[str]) -> Iterator[Journal]:
+    """The journal of this job, not yet loaded. Its file is named by a hash of all that decides the answers."""
     folder = platformdirs.user_cache_path("biorelay", appauthor=False) / "annotate"
     _remove_abandoned(folder)
-    digest = hashlib.blake2s(digest_size=16)
-    for part in identity:
-        digest.update(_encode(part))
+    question = [plan.match.operation.name, plan.organism or "", ",".join(sorted(plan.fields))]
+    identity = hashlib.blake2s(digest_size=16)
+    for part in (IDENTITY_VERSION, destination, *question, *sorted(texts)):
+        identity.update(_line(part))
     with tempfile.TemporaryFile() as copy:
-        yield Journal(folder / f"{digest.hexdigest()}.jsonl", copy)
+        yield Journal(folder / f"{identity.hexdigest()}.jsonl", copy)
 
 
 def _remove_abandoned(folder: Path) -> None:
@@ -102,5 +109,15 @@ def _remove_abandoned(folder: Path) -> None:
                 path.unlink()
 
 
-def _encode(value: object) -> bytes:
+def _to_stored(answer: Answer) -> list[object]:
+    error_code = answer.failure.code if answer.failure else None
+    return [answer.status, answer.note, answer.ids, answer.fields, error_code, answer.is_final]
+
+
+def _from_stored(stored: list[Any]) -> Answer:
+    status, note, ids, fields, error_code, is_final = stored
+    return Answer(status, note, ids, fields, Failure(error_code) if status == "error" else None, is_final)
+
+
+def _line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"

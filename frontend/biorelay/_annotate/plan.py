@@ -1,24 +1,104 @@
-"""From what the user wants to the columns of the result, and the calls that fill them."""
+"""From the kind of column and the fields wanted to the result's columns and the steps that fill them."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from biorelay._annotate.answers import fields_of
-from biorelay._annotate.hazards import HAZARD_FIELDS, hazard_fields
-from biorelay._annotate.kinds import BRIEF_RECORDS, KINDS, ONE_REQUEST_EACH, Kind
-from biorelay._annotate.steps import Fetching, Matching
+from biorelay._annotate.steps import HAZARD_FIELDS, FetchStep, MatchStep, Pace, hazard_cells, record_cells
 from biorelay._tables import ADDED_PREFIX
+from biorelay_contracts.chemistry import as_inchikey
+from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
-from biorelay_contracts.replies import Reply
+from biorelay_contracts.operation import Operation
+from biorelay_contracts.replies import Model, Reply
+from biorelay_contracts.sources import entrez, pubchem, uniprot
 from biorelay_contracts.validation import closest
 
 HAZARDS = "hazards"
-_NO_COLUMNS = {"id", "score", "cross_references", *Reply.model_fields}
+"""The name in `fields` that stands for all the hazard columns."""
+_FIXED_COLUMNS = ("status", "id", "note")
+_NOT_FIELDS = {"id", "score", "cross_references", *Reply.model_fields}
+
+_GENE_MATCHES = Pace(keys_per_call=1_000, open_calls=3, keys_per_second=300, trial_keys=250)
+_PROTEIN_MATCHES = Pace(keys_per_call=500, open_calls=3, keys_per_second=150, trial_keys=50)
+_COMPOUND_NAMES = Pace(keys_per_call=25, open_calls=3, keys_per_second=3.6, trial_keys=5)
+_COMPOUND_IDS = Pace(keys_per_call=pubchem.MAX_MATCH_VALUES, open_calls=3, keys_per_second=200, trial_keys=100)
+_BRIEF_RECORDS = Pace(keys_per_call=1, open_calls=800, keys_per_second=1_000)
+_HAZARD_RECORDS = Pace(keys_per_call=1, open_calls=16, keys_per_second=4)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a column can hold, and the operations that answer for it."""
+
+    match: Operation[Any, Any]
+    match_pace: Callable[[str], Pace]
+    candidate: type[Model]
+    """The model of a match. Its fields cost no further request."""
+    default_fields: tuple[str, ...]
+    record: Operation[Any, Any]
+    record_pace: Pace
+    cross_references: tuple[str, ...]
+    """The keys that the record can have."""
+    brief_fields: tuple[str, ...] = ()
+    """The fields of a `brief` record, which is made from what the match has already fetched."""
+    hazards: Operation[Any, Any] | None = None
+
+    @property
+    def has_organism(self) -> bool:
+        return "organism" in self.match.arguments
+
+    @property
+    def available_fields(self) -> list[str]:
+        names = dict.fromkeys([*self.candidate.model_fields, *self.record.reply.model_fields, *self.cross_references])
+        return [name for name in names if name not in _NOT_FIELDS] + ([HAZARDS] if self.hazards else [])
+
+
+def _compound_pace(text: str) -> Pace:
+    """CIDs and InChIKeys share requests, whereas any other value costs PubChem a request of its own."""
+    return _COMPOUND_IDS if PUBCHEM_COMPOUND.repair(text) or as_inchikey(text) else _COMPOUND_NAMES
+
+
+KINDS = {
+    "gene": Kind(
+        match=entrez.MATCH_GENES,
+        match_pace=lambda text: _GENE_MATCHES,
+        candidate=entrez.MatchedGene,
+        default_fields=("symbol", "name", "organism"),
+        record=entrez.GET_GENE,
+        record_pace=Pace(keys_per_call=1, open_calls=32, keys_per_second=8),
+        cross_references=("hgnc", "ensembl_gene", "uniprot", "entrez", "refseq", "omim"),
+        brief_fields=("description", "summary", "map_location", "chromosome", "aliases"),
+    ),
+    "compound": Kind(
+        match=pubchem.MATCH_COMPOUNDS,
+        match_pace=_compound_pace,
+        candidate=pubchem.MatchedCompound,
+        default_fields=("name", "molecular_formula"),
+        record=pubchem.GET_COMPOUND,
+        record_pace=Pace(keys_per_call=1, open_calls=500, keys_per_second=150),
+        cross_references=("cas", "chebi", "chembl", "drugbank", "unii", "pubchem_compound"),
+        hazards=pubchem.GET_COMPOUND_HAZARDS,
+    ),
+    "protein": Kind(
+        match=uniprot.MATCH_UNIPROT,
+        match_pace=lambda text: _PROTEIN_MATCHES,
+        candidate=uniprot.MatchedProtein,
+        default_fields=("name", "gene_symbol", "organism", "reviewed"),
+        record=uniprot.GET_PROTEIN,
+        record_pace=Pace(keys_per_call=1, open_calls=800, keys_per_second=300),
+        cross_references=(
+            *("hgnc", "ensembl_gene", "ensembl_transcript", "uniprot", "entrez", "refseq", "string"),
+            *("chembl_target", "biogrid", "iuphar", "kegg", "omim", "orphanet", "pdb"),
+        ),
+    ),
+}
 
 
 class Plan:
-    """Refuses a wrong kind, field or option before anything is read or asked."""
+    """The columns and steps of a job. A wrong kind, field or option is refused here, before anything is read."""
 
     def __init__(self, kind: str, organism: str | int | None = None, fields: str | Iterable[str] = ()) -> None:
         _check_choice("kind", kind, KINDS)
@@ -28,40 +108,42 @@ class Plan:
             raise InvalidArgumentError(f"A {kind} has no organism.", "Leave out the organism.")
         chosen = _field_names(fields)
         for name in chosen:
-            _check_choice(f"{kind} field", name, available_fields(self.kind))
-        single = [name for name in dict.fromkeys([*self.kind.default_fields, *chosen]) if name != HAZARDS]
-        free = [name for name in single if name in self.kind.candidate.model_fields]
-        self.fields = [*single, *(HAZARD_FIELDS if HAZARDS in chosen else ())]
-        self.matching = Matching(self.kind, self.organism, free)
-        self.fetches = list(self._fetches([name for name in single if name not in free], HAZARDS in chosen))
+            _check_choice(f"{kind} field", name, self.kind.available_fields)
+
+        self.fields = [name for name in dict.fromkeys([*self.kind.default_fields, *chosen]) if name != HAZARDS]
+        from_match = [name for name in self.fields if name in self.kind.candidate.model_fields]
+        from_record = [name for name in self.fields if name not in from_match]
+        self.match = self._match_step(from_match)
+        self.fetches = [self._record_step(from_record)] if from_record else []
+        if HAZARDS in chosen and (hazards := self.kind.hazards):
+            self.fields += HAZARD_FIELDS
+            self.fetches.append(FetchStep("Fetching hazards", hazards, {}, lambda curie: _HAZARD_RECORDS, hazard_cells))
 
     @property
     def columns(self) -> list[str]:
-        return [ADDED_PREFIX + name for name in ("status", "id", "note", *self.fields)]
+        """The headers of the added columns, in the order of a row's cells."""
+        return [ADDED_PREFIX + name for name in (*_FIXED_COLUMNS, *self.fields)]
 
-    def _fetches(self, names: list[str], with_hazards: bool) -> Iterator[Fetching]:
+    def _match_step(self, names: list[str]) -> MatchStep:
+        options = {"organism": self.organism} if self.organism else {}
+        return MatchStep("Matching", self.kind.match, options, self.kind.match_pace, partial(record_cells, names))
+
+    def _record_step(self, names: list[str]) -> FetchStep:
         kind = self.kind
-        cells_of = partial(fields_of, names=names)
-        if names and set(names).issubset(kind.brief_fields):
-            yield Fetching("Fields", kind.record, BRIEF_RECORDS, cells_of, {"brief": True})
-        elif names:
+        if set(names).issubset(kind.brief_fields):
+            pace, options = _BRIEF_RECORDS, {"brief": True}
+        else:
             # A costly field, such as `sequence`, comes only with its `include_` argument.
-            options = {flag: True for name in names if (flag := f"include_{name}") in kind.record.arguments}
-            yield Fetching("Fields", kind.record, kind.record_pace, cells_of, options)
-        if with_hazards and kind.hazards:
-            yield Fetching("Hazards", kind.hazards, ONE_REQUEST_EACH, hazard_fields, {})
-
-
-def available_fields(kind: Kind) -> list[str]:
-    names = [*kind.candidate.model_fields, *kind.record.reply.model_fields, *kind.link_keys]
-    return [name for name in dict.fromkeys(names) if name not in _NO_COLUMNS] + ([HAZARDS] if kind.hazards else [])
+            flags = [f"include_{name}" for name in names]
+            pace, options = kind.record_pace, {flag: True for flag in flags if flag in kind.record.arguments}
+        return FetchStep("Fetching fields", kind.record, options, lambda curie: pace, partial(record_cells, names))
 
 
 def _field_names(fields: str | Iterable[str]) -> list[str]:
-    """Takes `a,b`, `a b` and names copied from a result's header."""
+    """The names in `a,b`, in `a b`, or in headers that were copied from a result."""
     text = fields if isinstance(fields, str) else ",".join(map(str, fields))
     names = (name.removeprefix(ADDED_PREFIX) for name in re.findall(r"[^\s,;]+", text.lower()))
-    return [HAZARDS if name in HAZARD_FIELDS else name for name in names if name not in ("status", "id", "note")]
+    return [HAZARDS if name in HAZARD_FIELDS else name for name in names if name not in _FIXED_COLUMNS]
 
 
 def _check_choice(subject: str, name: str, known: Collection[str]) -> None:
@@ -69,6 +151,6 @@ def _check_choice(subject: str, name: str, known: Collection[str]) -> None:
         meant = closest(name, known)
         raise InvalidArgumentError(
             f"There is no {subject} {excerpt(name)!r}.",
-            (f"Did you mean {meant}? " if meant else "") + f"Choose from: {', '.join(known)}.",
+            (f"Did you mean {meant}? " if meant else "") + f"The choices are {', '.join(known)}.",
             invalid_input=name,
         )

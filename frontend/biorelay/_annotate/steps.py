@@ -1,124 +1,199 @@
-"""The kinds of call that a job makes: what to send for some keys, and what the reply says about each."""
+"""The steps of a job: what each one sends for some keys, and what the reply says about each key."""
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, NamedTuple
 
-from biorelay._annotate.answers import Answer, failed, fields_of, sentences
-from biorelay._annotate.kinds import Kind, Pace
+from biorelay._bulk import Failure
 from biorelay._tables import CellValue
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, EntityNotFoundError, InvalidArgumentError
 from biorelay_contracts.operation import Operation
-from biorelay_contracts.replies import Match, Notice, Page, Reply
+from biorelay_contracts.replies import Match, MatchStatus, Notice, Page, Reply
+from biorelay_contracts.sources.pubchem import Classification, CompoundHazards
 
-_MAY_BE_STALE = "The source was not answering, so this may be an expired copy from the cache."
+Status = MatchStatus | Literal["empty"]
+LIST_SEPARATOR = "; "
+
+_MAY_BE_STALE = "The source could not be asked, so this may be an expired copy from the cache."
 
 
-class Step(Protocol):
+class Answer(NamedTuple):
+    """The result of one step for one key."""
+
+    status: Status
+    note: str = ""
+    ids: Sequence[str] = ()
+    """One CURIE if the status is `ok`, and all that fit equally if it is `ambiguous`."""
+    fields: Mapping[str, CellValue] = {}
+    failure: Failure | None = None
+    """Set if the status is `error`."""
+    is_final: bool = True
+    """False if the next run should ask again although there is an answer, such as an expired copy."""
+
+
+def sentences(*parts: str | None) -> str:
+    """The parts joined into one note, without blanks or repeats."""
+    return " ".join(dict.fromkeys(filter(None, parts)))
+
+
+class Pace(NamedTuple):
+    """How to divide keys into calls, so that the open calls fill the quota but need little of their deadline."""
+
+    keys_per_call: int
+    open_calls: int
+    keys_per_second: float
+    """Roughly what the quota allows. It orders the work and gives the time estimate, but limits nothing."""
+    trial_keys: int = 0
+    """Keys sent first in a call of their own, so that an outage or an unknown organism costs few requests."""
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """One operation, to be called for many keys."""
+
+    title: str
+    """What the step does, as a label for its progress bar."""
+    operation: Operation[Any, Any]
+    options: Mapping[str, Any]
+    """The arguments that go with every call."""
+    pace: Callable[[str], Pace]
+    cells: Callable[[Any], Mapping[str, CellValue]]
+    """Takes the wanted fields from a match or a record."""
+
     @property
-    def title(self) -> str: ...
+    def key_argument(self) -> str:
+        return next(iter(self.operation.arguments))
 
-    @property
-    def operation(self) -> Operation[Any, Any]: ...
-
-    def pace(self, key: str) -> Pace: ...
-
+    @abstractmethod
     def arguments(self, keys: Sequence[str]) -> dict[str, Any]: ...
 
+    @abstractmethod
     def read(self, reply: Any) -> list[Answer]:
         """One answer for each key that was sent."""
 
+    @abstractmethod
+    def job_warnings(self, reply: Any) -> list[Notice]:
+        """The reply's warnings that concern the whole job rather than one row."""
+
     def read_error(self, error: BiorelayError) -> Answer:
-        """What a refused call means for each of its keys. Raises if it is the user's to correct."""
-
-    def warnings(self, reply: Any) -> list[Notice]:
-        """Those that concern the job as a whole."""
+        """The answer for each key of a call that failed."""
+        return Answer("error", str(error), failure=Failure.of(error))
 
 
-@dataclass(frozen=True)
-class Matching:
-    """From values to identifiers, many a call."""
-
-    kind: Kind
-    organism: str | None
-    names: Sequence[str]
-    title: str = "Matching"
-
-    @property
-    def operation(self) -> Operation[Any, Any]:
-        return self.kind.match
-
-    def pace(self, key: str) -> Pace:
-        return self.kind.match_pace(key)
+class MatchStep(Step):
+    """From the column's values to CURIEs, many in one call."""
 
     def arguments(self, keys: Sequence[str]) -> dict[str, Any]:
-        return {_main_argument(self.operation): keys} | ({"organism": self.organism} if self.organism else {})
+        return {self.key_argument: keys, **self.options}
 
     def read(self, reply: Page[Match[Any]]) -> list[Answer]:
-        answers = [self._answer(item) for item in reply.items]
-        if not _warns(reply, "stale"):
-            return answers
-        # The reply does not say which of its items are old.
-        return [
-            answer._replace(note=sentences(answer.note, _MAY_BE_STALE), is_final=False)
-            if answer.status in ("ok", "ambiguous", "not_found")
-            else answer
-            for answer in answers
-        ]
+        is_stale = bool(_warnings(reply, "stale"))
+        return [self._answer(item, is_stale) for item in reply.items]
 
-    def read_error(self, error: BiorelayError) -> Answer:
-        if isinstance(error, AmbiguousQueryError | InvalidArgumentError):
-            raise error
-        return failed(error)
-
-    def warnings(self, reply: Page[Match[Any]]) -> list[Notice]:
-        """Failed items speak for themselves, and may yet be filled in."""
+    def job_warnings(self, reply: Page[Match[Any]]) -> list[Notice]:
+        # Failed items explain themselves in their rows, and a retry may yet fill them in.
         has_errors = any(item.status == "error" for item in reply.items)
         return [notice for notice in reply.warnings if not (has_errors and notice.code == "incomplete")]
 
-    def _answer(self, item: Match[Any]) -> Answer:
-        fields = fields_of(item.matches[0], self.names) if item.status == "ok" else {}
-        return Answer(item.status, item.note or "", [match.id for match in item.matches], fields, item.error_code)
+    def read_error(self, error: BiorelayError) -> Answer:
+        if isinstance(error, AmbiguousQueryError | InvalidArgumentError):
+            raise error  # Only the user can correct it, as with an unknown organism.
+        return super().read_error(error)
+
+    def _answer(self, item: Match[Any], is_stale: bool) -> Answer:
+        note, ids = item.note or "", [match.id for match in item.matches]
+        if item.status == "error":
+            return Answer("error", note, ids, failure=Failure(item.error_code, item.reason))
+        fields = self.cells(item.matches[0]) if item.status == "ok" else {}
+        # A stale reply does not say which of its items are old.
+        if is_stale and item.status != "invalid":
+            return Answer(item.status, sentences(note, _MAY_BE_STALE), ids, fields, is_final=False)
+        return Answer(item.status, note, ids, fields)
 
 
-@dataclass(frozen=True)
-class Fetching:
-    """From an identifier to more fields, one a call. The workers merge such calls."""
-
-    title: str
-    operation: Operation[Any, Any]
-    own_pace: Pace
-    cells_of: Callable[[Any], Mapping[str, CellValue]]
-    options: Mapping[str, Any]
-
-    def pace(self, key: str) -> Pace:
-        return self.own_pace
+class FetchStep(Step):
+    """From a CURIE to more fields, one in each call. The workers merge such calls into few requests."""
 
     def arguments(self, keys: Sequence[str]) -> dict[str, Any]:
         [curie] = keys
-        return {_main_argument(self.operation): curie, **self.options}
+        return {self.key_argument: curie, **self.options}
 
     def read(self, reply: Reply) -> list[Answer]:
-        fields, is_incomplete = self.cells_of(reply), _warns(reply, "incomplete")
+        fields, gaps = self.cells(reply), _warnings(reply, "incomplete")
         note = sentences(*(notice.message for notice in reply.warnings))
-        # In an incomplete record, a blank may be a gap rather than a fact.
-        if is_incomplete and None in fields.values():
-            return [Answer("error", note, fields=fields)]
-        return [Answer("ok", note, fields=fields, is_final=not (is_incomplete or _warns(reply, "stale")))]
+        # In an incomplete record, a blank may be a part that is missing rather than a value that does not exist.
+        if gaps and None in fields.values():
+            return [Answer("error", note, fields=fields, failure=Failure(reason=gaps[0].reason))]
+        return [Answer("ok", note, fields=fields, is_final=not (gaps or _warnings(reply, "stale")))]
+
+    def job_warnings(self, reply: Reply) -> list[Notice]:
+        return _warnings(reply, "stale")
 
     def read_error(self, error: BiorelayError) -> Answer:
         if isinstance(error, EntityNotFoundError):
-            return Answer("not_found", f"Some fields are blank, as they have no record: {error.error.message}")
-        return failed(error)
-
-    def warnings(self, reply: Reply) -> list[Notice]:
-        """The others concern one record, and are in its note."""
-        return [notice for notice in reply.warnings if notice.code == "stale"]
+            return Answer("not_found", f"Some fields are blank because their record is missing. {error.error.message}")
+        return super().read_error(error)
 
 
-def _main_argument(operation: Operation[Any, Any]) -> str:
-    return next(iter(operation.arguments))
+def _warnings(reply: Reply, code: str) -> list[Notice]:
+    return [notice for notice in reply.warnings if notice.code == code]
 
 
-def _warns(reply: Reply, code: str) -> bool:
-    return any(notice.code == code for notice in reply.warnings)
+# From records to cells
+
+HAZARD_FIELDS = (
+    "hazard_status",
+    "hazard_signal",
+    "hazard_codes",
+    "hazard_pictograms",
+    "hazard_source",
+    "hazard_subject",
+    "hazard_other_references",
+)
+
+
+def record_cells(names: Iterable[str], record: Any) -> dict[str, CellValue]:
+    """A cell for each name, which is one of the record's fields or a key of its cross-references."""
+    links = getattr(record, "cross_references", {})
+    values = {name: getattr(record, name) if name in type(record).model_fields else links.get(name) for name in names}
+    return {
+        name: (LIST_SEPARATOR.join(value) or None) if isinstance(value, list) else value
+        for name, value in values.items()
+    }
+
+
+def hazard_cells(hazards: CompoundHazards) -> dict[str, CellValue]:
+    """The most severe GHS classification in full, and the others in brief beside it.
+
+    They are never blended, because references disagree and may concern a solution or a salt.
+    """
+    if not hazards.classifications:
+        return {"hazard_status": hazards.status}
+    most_severe, *others = sorted(hazards.classifications, key=_severity, reverse=True)
+    cells = (
+        hazards.status,
+        most_severe.signal,
+        LIST_SEPARATOR.join(_hazard_codes(most_severe)),
+        LIST_SEPARATOR.join(most_severe.pictograms),
+        most_severe.source,
+        most_severe.subject,
+        " | ".join(dict.fromkeys(map(_in_brief, others))),
+    )
+    return {name: cell or None for name, cell in zip(HAZARD_FIELDS, cells, strict=True)}
+
+
+def _severity(reference: Classification) -> tuple[bool, ...]:
+    """A sort key. Equally severe references stay in PubChem's order."""
+    status, signal = reference.status, reference.signal
+    return status == "classified", signal == "Danger", signal == "Warning", status == "not_classified"
+
+
+def _hazard_codes(reference: Classification) -> list[str]:
+    return list(dict.fromkeys(statement.code for statement in reference.hazard_statements))
+
+
+def _in_brief(reference: Classification) -> str:
+    subject = f" ({reference.subject})" if reference.subject else ""
+    finding = " ".join(filter(None, [reference.signal, *_hazard_codes(reference)])) or reference.status
+    return f"{reference.source}{subject}: {finding}"

@@ -1,1 +1,1 @@
-"""The Python door."""
+"""The Python interface: `Client`, its blocking twin, and their generated methods."""

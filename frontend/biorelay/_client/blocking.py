@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
@@ -17,63 +17,6 @@ from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT, Priority
 
 ResultT = TypeVar("ResultT")
-
-_INHERITED: list[object] = []
-"""Kept from the garbage collector, which would close them."""
-
-
-class _Background:
-    """Keeps a client open in another thread, from its first use until it is closed or Python exits."""
-
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self._process = os.getpid()
-        self._lock = threading.Lock()
-        self._portal: BlockingPortal | None = None
-        self._finalizer: weakref.finalize[[int, ExitStack], _Background] | None = None
-
-    def run(self, work: Callable[[], Awaitable[ResultT]]) -> ResultT:
-        future = self._open().start_task_soon(work)
-        try:
-            return future.result()
-        finally:
-            future.cancel()  # After Ctrl-C, the call must not go on unseen.
-
-    def run_if_open(self, work: Callable[[], Awaitable[object]]) -> None:
-        if self._finalizer and self._finalizer.alive:
-            self.run(work)
-
-    def close(self) -> None:
-        self._leave_the_parents_behind()
-        with self._lock:
-            self._portal = None
-            if self._finalizer:
-                self._finalizer()
-
-    def _leave_the_parents_behind(self) -> None:
-        """A forked child has the parent's connections but not its thread, so it must neither use nor close them."""
-        if self._process != os.getpid():
-            _INHERITED.append(self._finalizer and self._finalizer.detach())
-            self._process, self._lock, self._portal = os.getpid(), threading.Lock(), None
-            self._client._connection.forget()
-
-    def _open(self) -> BlockingPortal:
-        self._leave_the_parents_behind()
-        with self._lock:
-            if self._portal is None:
-                with ExitStack() as resources:
-                    portal = resources.enter_context(start_blocking_portal())
-                    resources.enter_context(portal.wrap_async_context_manager(self._client))
-                    self._portal, self._finalizer = (
-                        portal,
-                        weakref.finalize(self, _close_in, self._process, resources.pop_all()),
-                    )
-            return self._portal
-
-
-def _close_in(process: int, resources: ExitStack) -> None:
-    if process == os.getpid():
-        resources.close()
 
 
 class BlockingClient(BlockingOperations):
@@ -87,7 +30,7 @@ class BlockingClient(BlockingOperations):
         settings: Mapping[str, str] | None = None,
     ) -> None:
         self._client = Client(timeout=timeout, priority=priority, settings=settings)
-        self._background = _Background(self._client)
+        self._loop = _LoopThread(self._client)
 
     def __enter__(self) -> Self:
         return self
@@ -96,7 +39,8 @@ class BlockingClient(BlockingOperations):
         self.close()
 
     def close(self) -> None:
-        self._background.close()
+        """Release the connection and the thread. A later call opens them again."""
+        self._loop.close()
 
     def with_options(
         self, *, timeout: float | None = None, priority: Priority | None = None, traceparent: str | None = None
@@ -111,11 +55,12 @@ class BlockingClient(BlockingOperations):
     ) -> Generator[tuple[str, Any], None, None]:
         """Look up any number of CURIEs at bulk priority, in bounded memory. See `Client.stream`."""
         results = self._client.stream(operation, ids, fresh=fresh, **arguments)
-        while result := self._background.run(lambda: anext(results, None)):
+        while result := self._loop.run(lambda: anext(results, None)):
             try:
                 yield result
             except GeneratorExit:
-                self._background.run_if_open(results.aclose)
+                if self._loop.is_running:
+                    self._loop.run(results.aclose)
                 raise
 
     def annotate(
@@ -128,9 +73,65 @@ class BlockingClient(BlockingOperations):
         fresh: bool = False,
     ) -> list[dict[str, Any]]:
         """One row for each value, in order, for `pandas.DataFrame`. See `Client.annotate`."""
-        return self._background.run(
+        return self._loop.run(
             partial(self._client.annotate, values, kind, organism=organism, fields=fields, fresh=fresh)
         )
 
     def _call(self, operation: Operation[Any, ReplyT], fresh: bool, /, **arguments: Any) -> ReplyT:
-        return self._background.run(partial(self._client._call, operation, fresh, **arguments))
+        return self._loop.run(partial(self._client._call, operation, fresh, **arguments))
+
+
+class _LoopThread:
+    """An event loop in another thread, which keeps a client open from its first use until it is closed."""
+
+    _inherited: ClassVar[list[object]] = []
+    """What forked processes have of their parents' loops, kept so that the garbage collector does not close it."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._process = os.getpid()
+        self._lock = threading.Lock()
+        self._portal: BlockingPortal | None = None
+        self._finalizer: weakref.finalize[[int, ExitStack], _LoopThread] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._finalizer and self._finalizer.alive)
+
+    def run(self, work: Callable[[], Awaitable[ResultT]]) -> ResultT:
+        """Wait for the result of `work`, starting the loop first if need be."""
+        future = self._start().start_task_soon(work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # After Ctrl-C, the call must not go on unseen.
+
+    def close(self) -> None:
+        self._reset_after_fork()
+        with self._lock:
+            self._portal = None
+            if self._finalizer:
+                self._finalizer()
+
+    def _start(self) -> BlockingPortal:
+        self._reset_after_fork()
+        with self._lock:
+            if self._portal is None:
+                with ExitStack() as resources:
+                    portal = resources.enter_context(start_blocking_portal())
+                    resources.enter_context(portal.wrap_async_context_manager(self._client))
+                    # The finalizer also runs when Python exits, for a script that never closes its client.
+                    self._finalizer = weakref.finalize(self, _close_if_owner, self._process, resources.pop_all())
+                    self._portal = portal
+            return self._portal
+
+    def _reset_after_fork(self) -> None:
+        """Start anew in a forked process, which has the parent's sockets but not its thread, and must leave them be."""
+        if self._process != os.getpid():
+            self._inherited.append(self._finalizer and self._finalizer.detach())
+            self._process, self._lock, self._portal = os.getpid(), threading.Lock(), None
+
+
+def _close_if_owner(owner: int, resources: ExitStack) -> None:
+    if owner == os.getpid():
+        resources.close()

@@ -1,27 +1,30 @@
 """The asynchronous client."""
 
+import asyncio
 import copy
-from collections.abc import AsyncGenerator, Iterable, Mapping
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Literal, Self
 
+from biorelay._bulk import Backoff, Failure, bulk_options
 from biorelay._client.operations import Operations
-from biorelay._client.streaming import in_order
 from biorelay._connection import Connection
 from biorelay_contracts.catalogue import OPERATIONS, find_operation
-from biorelay_contracts.errors import BiorelayError, InvalidArgumentError, RateLimitedError
+from biorelay_contracts.errors import BiorelayError, InvalidArgumentError
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT, CallOptions, Priority, new_request_id
 
 STREAM_WINDOW = 1_000
-"""Calls that a stream keeps open: enough to fill every batch, and a bound on its memory."""
-STREAM_TIMEOUT = 120.0
+"""How many ids a stream reads ahead. It is enough to fill every batch, and bounds the stream's memory."""
 
 
 class Client(Operations):
-    """Use as `async with Client() as client`. A failed call raises a `BiorelayError`.
+    """A client with one method for each operation, to be used as `async with Client() as client`.
 
-    `timeout` is each call's deadline in seconds. `settings` take the place of environment variables.
+    A failed call raises a `BiorelayError`. `timeout` is each call's deadline in seconds, and `settings` take the
+    place of the environment variables of the same names.
     """
 
     def __init__(
@@ -58,19 +61,16 @@ class Client(Operations):
         Yields each id, in order, with its reply or its `BiorelayError`. `operation` names one that takes a
         single CURIE, such as "get_compound", and `arguments` go with every call.
         """
-        strict = _strict_operation(operation)
+        chosen = _curie_operation(operation)
         if isinstance(ids, str):
-            raise InvalidArgumentError("ids is one string.", "Pass a list of CURIEs.", invalid_input=ids)
-        id_argument = next(iter(strict.arguments))
-        bulk = self.with_options(priority="bulk", timeout=max(self._options.timeout, STREAM_TIMEOUT))
-
-        async def look_up(curie: str) -> tuple[str, Any]:
-            try:
-                return curie, await bulk._call(strict, fresh, **arguments, **{id_argument: curie})
-            except BiorelayError as error:
-                return curie, error.with_traceback(None)
-
-        return in_order(look_up, ids, STREAM_WINDOW, is_overload=lambda done: isinstance(done[1], RateLimitedError))
+            raise InvalidArgumentError(
+                "`ids` must be a list, but it is one string.",
+                'Pass a list of CURIEs, such as ["NCBIGene:7157"].',
+                invalid_input=ids,
+            )
+        id_argument = next(iter(chosen.arguments))
+        options = bulk_options(replace(self._options, fresh=fresh))
+        return _stream(lambda curie: self._send(chosen, dict(**arguments, **{id_argument: curie}), options), ids)
 
     async def annotate(
         self,
@@ -83,33 +83,70 @@ class Client(Operations):
     ) -> list[dict[str, Any]]:
         """Annotate any number of values, such as a column of a data frame, at bulk priority.
 
-        Gives one row for each value, in order, for `pandas.DataFrame`: `input`, and the columns that
-        `biorelay annotate` adds. A failing source raises nothing: its rows have the status `error`, and the
-        same call again fills them in. `organism` defaults to human, and `fields` names more columns.
+        Returns one row for each value, in order, for `pandas.DataFrame`: `input`, and the columns that
+        `biorelay annotate` adds. A failing source raises nothing: its rows have the status `error`, and
+        repeating the call fills them in. `organism` defaults to human, and `fields` names more columns.
         """
-        # Imported here, as it brings the libraries for spreadsheets.
-        from biorelay._annotate.lists import annotate_list
+        # Imported here, so that programs that never annotate start faster.
+        from biorelay._annotate.job import annotate_values
         from biorelay._annotate.plan import Plan
 
         plan = Plan(kind, organism, fields)
-        return await annotate_list(values, plan, self._connection, replace(self._options, fresh=fresh))
+        return await annotate_values(values, plan, self._connection, replace(self._options, fresh=fresh))
 
     async def _call(self, operation: Operation[Any, ReplyT], fresh: bool, /, **arguments: Any) -> ReplyT:
-        options = replace(self._options, fresh=fresh, request_id=new_request_id())
+        return await self._send(operation, arguments, replace(self._options, fresh=fresh))
+
+    async def _send(
+        self, operation: Operation[Any, ReplyT], arguments: Mapping[str, Any], options: CallOptions
+    ) -> ReplyT:
+        options = replace(options, request_id=new_request_id())
         reply = await self._connection.call(operation, _without_defaults(operation, arguments), options)
         return operation.reply.model_validate_json(reply)
 
 
-def _strict_operation(name: str) -> Operation[Any, Any]:
+async def _stream(call: Callable[[str], Awaitable[Any]], ids: Iterable[str]) -> AsyncGenerator[tuple[str, Any], None]:
+    """Yield each id with its reply or error, in order, while the calls for the following ids are under way."""
+    backoff = Backoff(STREAM_WINDOW)
+
+    async def look_up(position: int, curie: str) -> tuple[str, Any]:
+        while True:
+            try:
+                async with backoff.open_calls:
+                    result, failure = await call(curie), None
+            except BiorelayError as error:
+                result, failure = error.with_traceback(None), Failure.of(error)
+            if not (delay := backoff.retry_delay(position, failure)):
+                return curie, result
+            await asyncio.sleep(delay)
+
+    # These are plain tasks, because a generator must not yield inside a task group.
+    new_tasks = (asyncio.create_task(look_up(position, curie)) for position, curie in enumerate(ids))
+    window: deque[asyncio.Task[tuple[str, Any]]] = deque()
+    try:
+        window.extend(islice(new_tasks, STREAM_WINDOW))
+        while window:
+            yield await window.popleft()
+            window.extend(islice(new_tasks, 1))
+    finally:
+        for task in window:
+            task.cancel()
+        await asyncio.gather(*window, return_exceptions=True)
+
+
+def _curie_operation(name: str) -> Operation[Any, Any]:
+    """The operation of this name, which must take a single CURIE."""
     operation = find_operation(name)
     if operation.takes is None:
-        strict = ", ".join(each.name for each in OPERATIONS.values() if each.takes)
-        raise InvalidArgumentError(f"{name} does not take a single CURIE.", f"Choose from: {strict}.")
+        choices = ", ".join(each.name for each in OPERATIONS.values() if each.takes)
+        raise InvalidArgumentError(
+            f"{name} cannot be streamed, because it does not take a single CURIE.", f"The choices are {choices}."
+        )
     return operation
 
 
 def _without_defaults(operation: Operation[Any, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """An older worker would refuse an option that it does not know, even at its default."""
+    """The arguments that differ from their defaults. An older worker refuses any option that it does not know."""
     defaults = {name: field.default for name, field in operation.request.model_fields.items()}
     return {
         name: value

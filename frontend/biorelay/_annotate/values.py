@@ -1,0 +1,88 @@
+"""Reading the values of a column before any is looked up."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from datetime import date, datetime, time
+
+from biorelay._tables import clean_text
+from biorelay_contracts.biology import date_of_serial, is_date
+from biorelay_contracts.curies import UNIPROT_PROTEIN
+from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError, excerpt
+
+# Values from Python
+
+
+def as_list(values: Iterable[object]) -> list[object]:
+    """The values as a list. Refuses a string, a dict and a data frame, which would give their letters or keys."""
+    is_table = getattr(values, "ndim", 1) != 1 or hasattr(values, "columns")
+    if isinstance(values, str | bytes | Mapping) or is_table or not isinstance(values, Iterable):
+        raise InvalidArgumentError(
+            f"`values` must be a list, but it is of type {type(values).__name__}.",
+            'Pass a list, or one column of a table, such as table["gene"].',
+        )
+    return list(values)
+
+
+def cell_text(value: object) -> str:
+    """The text that the value would have as a cleaned cell of a table."""
+    if _is_missing(value):
+        return ""
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+    if isinstance(value, date):
+        return value.isoformat()
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    if type(value).__name__ == "datetime64":  # NumPy's dates do not derive from `date`.
+        text = text.partition("T")[0]
+    return clean_text(text.encode(errors="replace").decode())  # A lone surrogate could not be sent as JSON.
+
+
+def _is_missing(value: object) -> bool:
+    """Whether the value is None, NaN, NaT or pandas' NA. NaN and NaT differ from themselves, and NA raises."""
+    try:
+        return value is None or bool(value != value)
+    except (TypeError, ValueError):
+        return not isinstance(value, Iterable)
+
+
+# What only the whole column can tell
+
+_RODENT_SYMBOL = re.compile(
+    r"(?:mt-)?[A-Z](?=.*[a-z])[a-z0-9.]*(?:-[A-Za-z0-9.]+)*|[0-9A-Z][0-9]{6}[A-Z][0-9]{2}Rik[0-9]?"
+)
+_HUMAN_SYMBOL = re.compile(r"(?!ENS[A-Z]*[0-9]{11})[A-Z][A-Z0-9.-]+")
+_ONLY_LOOKS_RODENT = re.compile(
+    r"C(?:[0-9]+|X|Y)orf.*"
+    r"|Total|Sum|Mean|Average|None|Null|Unknown|Missing|Control|Blank|Empty|Other|Genes?|Symbol|True|False"
+)
+
+
+def refuse_rodent_spelling(texts: Collection[str]) -> None:
+    """Raise if most symbols are spelt as mouse and rat symbols are, for a column whose organism was not named.
+
+    Otherwise `Kras` would silently match the human KRAS, and `Trp53` the human TP53 as its alias.
+    """
+    rodent = [text for text in texts if _is_rodent_spelling(text)]
+    human = [text for text in texts if _HUMAN_SYMBOL.fullmatch(text) and not UNIPROT_PROTEIN.repair(text)]
+    are_strays = len(rodent) * 10 < len(texts)
+    if len(rodent) > len(human) and not are_strays:
+        examples = ", ".join(excerpt(text, 30) for text in rodent[:3])
+        raise AmbiguousQueryError(
+            f"Most symbols are spelt like mouse or rat genes ({examples}), but would be looked up as human genes.",
+            "Name the organism with --organism mouse, rat or human, or with organism= in Python.",
+        )
+
+
+def _is_rodent_spelling(text: str) -> bool:
+    return bool(_RODENT_SYMBOL.fullmatch(text)) and not (_ONLY_LOOKS_RODENT.fullmatch(text) or is_date(text))
+
+
+def dates_behind_numbers(texts: Collection[str]) -> dict[str, str]:
+    """The ISO date of each number that may be a spreadsheet's date without its format.
+
+    In a column that is mostly numbers there are none, because such numbers are identifiers.
+    """
+    numbers = [text for text in texts if re.fullmatch(r"[0-9]{1,12}", text)]
+    if len(numbers) * 2 > len(texts):
+        return {}
+    return {text: day for text in numbers if (day := date_of_serial(int(text)))}

@@ -1,0 +1,235 @@
+"""When a job waits, when it gives up and how it resumes, in virtual time against a scripted worker."""
+
+import json
+import math
+import os
+import time
+from datetime import UTC, datetime
+
+import anyio
+import pytest
+
+from biorelay._annotate import journal
+from biorelay._annotate.job import annotate_values
+from biorelay._annotate.plan import Plan
+from biorelay._bulk import MAX_UNEXPLAINED_RETRIES
+from biorelay._connection import Connection
+from biorelay_contracts.catalogue import SOURCES
+from biorelay_contracts.errors import RateLimitedError, ServiceUnavailableError
+from biorelay_contracts.protocol import CallOptions
+from tests.support.virtual_time import anyio_backend  # noqa: F401
+
+NAMES = [f"name {number}" for number in range(300)]
+RETRIES = 8
+"""Seconds that a worker's retries take."""
+
+
+def failed(code, reason=None):
+    return {"status": "error", "matches": [], "error_code": code, "reason": reason}
+
+
+def found(curie):
+    gene = {"symbol": "X", "name": "x", "organism": "Homo sapiens", "taxon_id": 9606, "score": 1}
+    return {"status": "ok", "matches": [{"id": curie, "matched_on": "name" if "CID" in curie else "symbol", **gene}]}
+
+
+def reply(**fields):
+    provenance = {"source": "scripted", "retrieved_at": datetime.now(UTC).isoformat(), "cached": False}
+    return json.dumps({**fields, "provenance": provenance})
+
+
+class Worker:
+    """`script(call_number, values, timeout)` gives the seconds taken, and the items that are not a plain match."""
+
+    destination = "scripted"
+
+    def __init__(self, script=lambda number, values, timeout: (1, {}), records=()):
+        self.script, self.records, self.calls, self.priorities = script, iter(records), [], set()
+
+    async def call(self, operation, arguments, options):
+        if operation.is_record:
+            return next(self.records)
+        values = next(iter(arguments.values()))
+        self.calls.append(values)
+        self.priorities.add(options.priority)
+        seconds, items = self.script(len(self.calls), values, options.timeout)
+        await anyio.sleep(seconds)
+        return reply(
+            items=[{"input": value} | items.get(value, found("PubChem:CID1")) for value in values],
+            pagination={"cursor": None, "total_count": len(values), "page_size": len(values)},
+        )
+
+    async def annotate(self, values=NAMES, kind="compound", **options):
+        return await annotate_values(values, Plan(kind, **options), self, CallOptions())
+
+    async def statuses(self):
+        return [row["biorelay_status"] for row in await self.annotate()]
+
+
+@pytest.mark.parametrize("reason", ["quota", "overloaded", "paused"])
+@pytest.mark.parametrize("seconds", [0, RETRIES, 117.5])
+async def test_a_job_behind_other_work_waits_and_goes_on_however_long_each_refusal_took(reason, seconds):
+    def behind(number, values, timeout):
+        return (seconds, dict.fromkeys(values, failed("RATE_LIMITED", reason))) if number < 50 else (1, {})
+
+    worker = Worker(behind)
+    assert set(await worker.statuses()) == {"ok"}
+    assert worker.priorities == {"bulk"}
+
+
+async def test_only_the_unserved_part_of_a_chunk_is_asked_again():
+    unserved = {NAMES[0]: failed("RATE_LIMITED", "quota")}
+    worker = Worker(lambda number, values, timeout: (timeout, unserved if number == 1 else {}))
+    assert set(await worker.statuses()) == {"ok"}
+    assert worker.calls[1] == NAMES[:1]
+
+
+async def test_a_full_worker_is_left_alone_for_as_long_as_it_asks():
+    sent_at = []
+
+    def full(number, values, timeout):
+        sent_at.append(anyio.current_time())
+        if number < 20:
+            raise RateLimitedError("The worker is full.", "Wait.", retry_after=5, reason="overloaded")
+        return 1, {}
+
+    assert set(await Worker(full).statuses()) == {"ok"}
+    assert sent_at[19] - sent_at[0] == pytest.approx(19 * 5)
+
+
+@pytest.mark.parametrize(
+    ("failure", "hangs"),
+    [
+        (failed("UPSTREAM_ERROR", "server_error"), False),
+        (failed("UPSTREAM_ERROR", "timeout"), True),
+        (failed("UPSTREAM_ERROR"), True),
+        (failed("RATE_LIMITED", "busy"), False),
+        (failed("RATE_LIMITED", "busy"), True),
+        (failed("RATE_LIMITED", "blocked"), False),
+    ],
+)
+async def test_a_source_that_goes_down_is_left_alone(failure, hangs):
+    def goes_down(number, values, timeout):
+        return (1, {}) if number <= 2 else (timeout if hangs else RETRIES, dict.fromkeys(values, failure))
+
+    worker = Worker(goes_down)
+    assert await worker.statuses() == ["ok"] * 30 + ["error"] * 270
+    assert len(worker.calls) <= 5
+
+
+async def test_a_job_in_an_older_workers_queue_goes_on_while_it_is_served_now_and_then():
+    def rarely_served(number, values, timeout):
+        waiting = values[1:] if number % MAX_UNEXPLAINED_RETRIES == 0 else values
+        return timeout, dict.fromkeys(waiting, failed("RATE_LIMITED"))
+
+    assert set(await Worker(rarely_served).statuses()) == {"ok"}
+
+
+@pytest.mark.parametrize("reason", [None, "deadline", "from_a_newer_worker"])
+async def test_refusals_without_a_known_cause_are_not_retried_for_ever(reason):
+    worker = Worker(lambda number, values, timeout: (RETRIES, dict.fromkeys(values, failed("RATE_LIMITED", reason))))
+    assert set(await worker.statuses()) == {"error"}
+    assert worker.calls == [NAMES[:5]] * (1 + MAX_UNEXPLAINED_RETRIES)
+
+
+@pytest.mark.parametrize(
+    ("reason", "expected"), [("quota", ("ok", "50-78-2")), ("server_error", ("error", None)), (None, ("error", None))]
+)
+async def test_a_missing_part_of_a_record_is_asked_for_again_only_if_it_stood_in_a_queue(reason, expected):
+    gap = {"code": "incomplete", "message": "A part is missing.", "reason": reason}
+    whole = {"cas": ["50-78-2"]}
+    records = [reply(id="PubChem:CID1", warnings=[gap]), reply(id="PubChem:CID1", cross_references=whole)]
+    [row] = await Worker(records=records).annotate(["aspirin"], fields="cas")
+    assert (row["biorelay_status"], row["biorelay_cas"]) == expected
+
+
+async def test_a_missing_worker_ends_the_job_at_once():
+    def missing(number, values, timeout):
+        raise ServiceUnavailableError("No worker serves pubchem.", "Start one.")
+
+    worker = Worker(missing)
+    assert set(await worker.statuses()) == {"error"}
+    assert len(worker.calls) == 1
+
+
+def always_failing(bad):
+    return Worker(lambda number, values, timeout: (RETRIES, dict.fromkeys(bad, failed("UPSTREAM_ERROR"))))
+
+
+async def test_values_that_always_fail_are_no_outage():
+    bad = NAMES[::7]
+    assert await always_failing(bad).statuses() == ["error" if name in bad else "ok" for name in NAMES]
+
+
+async def test_a_number_that_is_both_a_gene_and_a_date_is_ambiguous():
+    genes = {"TP53": found("NCBIGene:7157"), "45544": found("NCBIGene:45544"), "2024-09-09": found("NCBIGene:10801")}
+    _, both = await Worker(lambda number, values, timeout: (1, genes)).annotate(["TP53", "45544"], "gene")
+    assert (both["biorelay_status"], both["biorelay_id"]) == ("ambiguous", None)
+    assert both["biorelay_note"].endswith("NCBIGene:10801, NCBIGene:45544.")
+
+
+# The journal
+
+
+@pytest.fixture
+def journals(tmp_path, monkeypatch):
+    """The journals' folder. Files are not dated in virtual time, so none counts as too old."""
+    monkeypatch.setattr(journal, "MAX_AGE", math.inf)
+    return tmp_path / ".cache" / "biorelay" / "annotate"
+
+
+async def test_the_next_run_gets_past_values_that_looked_like_an_outage(journals):
+    worker = always_failing(NAMES[:5])
+    assert set(await worker.statuses()) == {"error"}
+    assert await worker.statuses() == ["error"] * 5 + ["ok"] * 295
+
+
+# As release 0.1.0 names and writes the journal of `["water", "nothing", "broken"]`.
+RELEASED_NAME = "878288065170cb8e7857b6fc249fcb1e.jsonl"
+RELEASED_LINES = """
+[1,1800001000,"match_compounds","water",["ok","",["PubChem:CID1"],{"name":"x","molecular_formula":null},null,true]]
+[1,1800001000,"match_compounds","nothing",["not_found","",[],{},null,true]]
+[1,1800001000,"match_compounds","broken",["error","",[],{},"UPSTREAM_ERROR",true]]
+"""
+
+
+async def test_a_journal_keeps_the_name_and_lines_of_the_first_release(journals):
+    items = {"nothing": {"status": "not_found", "matches": []}, "broken": failed("UPSTREAM_ERROR", "timeout")}
+    await Worker(lambda number, values, timeout: (0, items)).annotate(["water", "nothing", "broken"])
+    assert {path.name: path.read_text() for path in journals.iterdir()} == {RELEASED_NAME: RELEASED_LINES}
+
+
+async def test_a_job_that_the_first_release_began_goes_on(journals):
+    journals.mkdir(parents=True)
+    (journals / RELEASED_NAME).write_text(RELEASED_LINES)
+    worker = Worker()
+    rows = await worker.annotate(["water", "nothing", "broken"])
+    assert [row["biorelay_status"] for row in rows] == ["ok", "not_found", "ok"]
+    assert worker.calls == [["broken"]]
+
+
+def test_the_default_destination_which_names_journals_is_that_of_the_first_release(monkeypatch):
+    for source in SOURCES:
+        monkeypatch.delenv(f"BIORELAY_{source.upper()}_URL")
+    assert Connection().destination.split() == [
+        "https://www.ebi.ac.uk",
+        "https://eutils.ncbi.nlm.nih.gov",
+        "https://rest.genenames.org",
+        "https://pubchem.ncbi.nlm.nih.gov",
+        "https://string-db.org",
+        "https://rest.uniprot.org",
+    ]
+
+
+async def test_old_answers_are_asked_for_again_and_abandoned_journals_removed(journals, monkeypatch):
+    worker = always_failing(["broken"])
+    await worker.annotate(["water", "broken"])
+    await worker.annotate(["another", "broken"])
+    monkeypatch.setattr(journal, "MAX_AGE", 3_600)
+    await anyio.sleep(3_601)
+    ours = next(path for path in journals.iterdir() if "water" in path.read_text())
+    for path in journals.iterdir():
+        os.utime(path, (0, time.time() if path == ours else time.time() - 3_601))
+    await worker.annotate(["water", "broken"])
+    assert worker.calls[-1] == ["water", "broken"]
+    assert list(journals.iterdir()) == [ours]

@@ -1,0 +1,65 @@
+"""How a stream meets full workers and a refusing source, in virtual time against a scripted worker."""
+
+import json
+from collections import Counter
+
+import anyio
+import pytest
+
+from biorelay import Client, RateLimitedError
+from biorelay._bulk import MAX_UNEXPLAINED_RETRIES, MIN_OPEN_CALLS
+from biorelay._connection import Connection
+from tests.support.virtual_time import anyio_backend  # noqa: F401
+
+IDS = [f"PubChem:CID{number}" for number in range(1, 1_501)]
+
+
+class Worker:
+    """Serves a call in a second if it has room for it, and otherwise refuses it with `reason`."""
+
+    def __init__(self, monkeypatch, capacity, reason):
+        self.capacity, self.reason = capacity, reason
+        self.open_calls, self.asked = 0, Counter()
+        monkeypatch.setattr(Connection, "call", self.call)
+
+    async def call(self, operation, arguments, options):
+        assert options.priority == "bulk"
+        self.asked[arguments["pubchem_id"]] += 1
+        if self.open_calls >= self.capacity:
+            await anyio.sleep(0.01)
+            raise RateLimitedError("There is no room.", "Wait.", retry_after=5, reason=self.reason)
+        self.open_calls += 1
+        await anyio.sleep(1)
+        self.open_calls -= 1
+        provenance = {"source": "pubchem", "retrieved_at": "2026-01-01T00:00:00Z", "cached": False}
+        return json.dumps({"id": arguments["pubchem_id"], "provenance": provenance})
+
+
+async def stream(ids):
+    return [result async for _, result in Client().stream("get_compound", ids)]
+
+
+@pytest.mark.parametrize("reason", ["overloaded", "quota", None])
+async def test_a_stream_narrows_until_its_calls_are_served(monkeypatch, reason):
+    worker = Worker(monkeypatch, MIN_OPEN_CALLS, reason)
+    assert [reply.id for reply in await stream(IDS)] == IDS
+    assert worker.asked.total() < 3 * len(IDS)
+
+
+async def test_a_stream_outwaits_other_work(monkeypatch):
+    worker = Worker(monkeypatch, 0, "quota")
+
+    async def make_room():
+        await anyio.sleep(3_600)
+        worker.capacity = 100
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(make_room)
+        assert [reply.id for reply in await stream(IDS[:3])] == IDS[:3]
+
+
+@pytest.mark.parametrize(("reason", "tries"), [("busy", 1), ("blocked", 1), (None, 1 + MAX_UNEXPLAINED_RETRIES)])
+async def test_a_stream_yields_the_refusals_that_waiting_does_not_end(monkeypatch, reason, tries):
+    worker = Worker(monkeypatch, 0, reason)
+    assert [type(result) for result in await stream(IDS[:300])] == [RateLimitedError] * 300
+    assert set(worker.asked.values()) == {tries}
