@@ -159,7 +159,8 @@ def total(workers, name):
 
 
 async def test_status_shows_a_pause_and_the_lookups_that_wait_for_its_end(fleet, client, simulator):
-    simulator.inject("hgnc", Fault(status=503, headers={"Retry-After": "60"}))
+    # The call makes three requests at once, and only this one is essential to its answer.
+    simulator.inject("hgnc", Fault(status=503, headers={"Retry-After": "60"}, path="/fetch/symbol/"))
     with pytest.raises(RateLimitedError):
         await client.resolve_gene_symbol("SIM9")
     async with anyio.create_task_group() as tasks:
