@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.support.servers import Process
 
-VERSION, COMMIT = "0.1.0", "adcb93e"
+COMMIT = "adcb93e"  # Release 0.1.0.
 PACKAGE_FOLDERS = ("contracts", "broker", "workers", "frontend")
 
 _CALLER = Path(__file__).with_name("released_caller.py")

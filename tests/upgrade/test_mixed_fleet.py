@@ -6,11 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from biorelay import Client, __version__
+from biorelay import Client
 from biorelay_simulator import generated
 from tests.fleet.deployment import SETTINGS, log_lines
 from tests.support.servers import Process, wait_until
-from tests.upgrade.release import VERSION
 
 PUBCHEM_PER_SECOND = 5
 
@@ -63,4 +62,4 @@ async def test_old_and_new_workers_answer_old_and_new_callers_under_one_quota(wo
     for log in worker_logs:
         assert logged(log, "call"), f"{log.name} shows no call"
         # Each release batches by itself, so only the store can have kept the two within the quota.
-        assert __version__ == VERSION or logged(log, "upstream request"), f"{log.name} shows no request"
+        assert logged(log, "upstream request"), f"{log.name} shows no request"
