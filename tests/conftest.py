@@ -45,7 +45,7 @@ def _own_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     monkeypatch.setenv("BIORELAY_STORE_URL", f"sqlite:///{tmp_path / '.cache' / 'store.sqlite3'}")
-    for source in SOURCES:
+    for source in (*SOURCES, "download"):
         monkeypatch.setenv(f"BIORELAY_{source.upper()}_URL", "http://127.0.0.1:9")
 
 

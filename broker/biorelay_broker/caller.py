@@ -17,6 +17,7 @@ from biorelay_contracts.errors import (
     BiorelayError,
     ErrorEnvelope,
     InvalidArgumentError,
+    RateLimitedError,
     Reason,
     ServiceUnavailableError,
     error_from,
@@ -29,6 +30,8 @@ OUTAGE_PATIENCE = 6.0
 """Seconds for which a missing worker, broker or store is waited for: the five that are promised, and one to connect."""
 RESEND_PAUSE = 0.25
 MAX_COPIES = 8
+MAX_CALLS_ON_THE_WIRE = 1_000
+"""Unanswered calls of one caller, subject and priority. That fills a source's batches; the rest wait in the client."""
 INTAKE_RATE = 1_000
 """Calls a second that a worker takes in, at the least. A burst is given that time before it counts as lost."""
 REPLY_GRACE = 1.0
@@ -88,6 +91,39 @@ class _OpenCall:
     woken: anyio.Event = field(default_factory=anyio.Event)
 
 
+class _SendWindow:
+    """A bound on the calls of one kind that are on the wire. A flood would cost a worker more than it could answer."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        """On the wire or waiting."""
+        self._places = anyio.Semaphore(MAX_CALLS_ON_THE_WIRE, fast_acquire=True)
+        self._outage: ServiceUnavailableError | None = None
+
+    async def enter(self, deadline: float) -> None:
+        """Take a place, in the order of arrival."""
+        if self._places.value:
+            self._outage = None
+            return self._places.acquire_nowait()
+        with anyio.move_on_at(deadline):
+            await self._places.acquire()
+            if not self._outage:
+                return None
+            # The calls ahead have waited this outage out, and each thousand would otherwise do so again.
+            self._places.release()
+            raise error_from(self._outage.error)
+        raise RateLimitedError(
+            "This client made more calls at once than could be served before their deadline.",
+            "Wait for retry_after seconds and ask again, allow more time, or make fewer calls at once.",
+            reason=Reason.OVERLOADED,
+            retry_after=1,
+        )
+
+    def leave(self, outage: ServiceUnavailableError | None) -> None:
+        self._outage = outage
+        self._places.release()
+
+
 class Caller:
     """Sends calls over a bus and awaits their replies."""
 
@@ -96,6 +132,7 @@ class Caller:
         self.inbox = bus.new_inbox()
         self._tokens = map(str, itertools.count())
         self._calls: dict[str, _OpenCall] = {}
+        self._windows: dict[tuple[str, str, str], _SendWindow] = {}
         self._abandoned: list[str] = []
         self._closed = False
         self._unacknowledged = 0
@@ -118,15 +155,17 @@ class Caller:
         self, subject: str, body: bytes, options: CallOptions, outage_patience: float = OUTAGE_PATIENCE
     ) -> bytes:
         """Send a body until it is answered, and return the reply. An error envelope is raised."""
-        token, policy = next(self._tokens), ResendPolicy(anyio.current_time() + options.timeout, outage_patience)
-        call = self._calls[token] = _OpenCall(subject, body, options, f"{self.inbox}.{token}", policy)
+        policy = ResendPolicy(anyio.current_time() + options.timeout, outage_patience)
+        kind = options.caller, subject, options.priority
+        window = self._windows[kind] = self._windows.get(kind) or _SendWindow()
+        window.calls += 1
         try:
-            return await self._send_until_answered(call)
-        except anyio.get_cancelled_exc_class():
-            self._abandoned.append(call.reply_subject)
-            raise
+            await window.enter(policy.deadline)
+            return await self._request_within(window, subject, body, options, policy)
         finally:
-            del self._calls[token]
+            window.calls -= 1
+            if not window.calls:
+                del self._windows[kind]
 
     def receive(self, message: Message) -> None:
         """Take a reply or a heartbeat from the inbox."""
@@ -162,6 +201,23 @@ class Caller:
             self._abandoned.append(call.reply_subject)
             call.woken.set()
         await self._report_abandoned()
+
+    async def _request_within(
+        self, window: _SendWindow, subject: str, body: bytes, options: CallOptions, policy: ResendPolicy
+    ) -> bytes:
+        token, outage = next(self._tokens), None
+        call = self._calls[token] = _OpenCall(subject, body, options, f"{self.inbox}.{token}", policy)
+        try:
+            return await self._send_until_answered(call)
+        except ServiceUnavailableError as error:
+            outage = error
+            raise
+        except anyio.get_cancelled_exc_class():
+            self._abandoned.append(call.reply_subject)
+            raise
+        finally:
+            del self._calls[token]
+            window.leave(outage)
 
     async def _send_until_answered(self, call: _OpenCall) -> bytes:
         while True:

@@ -1,6 +1,7 @@
 """Serving calls: admission, deadlines, heartbeats, and the one edge where errors become envelopes."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
@@ -137,7 +138,7 @@ class Server:
         endpoint.on_reply(named, anyio.current_time() - received, error)
 
     async def _answer(self, endpoint: Endpoint, request: Message, received: float) -> bytes:
-        options = CallOptions.from_headers(request.headers)
+        options = CallOptions.from_headers(request.headers, _caller_behind(request.reply_to))
         if not endpoint.admits(options.priority):
             raise RateLimitedError(
                 "The worker has too many open calls to take another.",
@@ -186,6 +187,19 @@ async def open_server(bus: Bus) -> AsyncIterator[Server]:
                 await server.drain(grace=0)
                 await cancellations.stop()
         tasks.cancel_scope.cancel()
+
+
+def _caller_behind(reply_subject: str) -> str:
+    """The name of a caller that gave none: its login, or else its connection.
+
+    A reply subject is `PREFIX.CONNECTION.CALL`, and a login is known by its prefix, as it can hear replies nowhere
+    else. A connection's inbox is hashed, since whoever knows it could cancel its calls.
+    """
+    inbox = reply_subject.rpartition(".")[0]
+    login = inbox.rpartition(".")[0].removeprefix("_INBOX").lstrip("._")
+    if login and login.isprintable():
+        return login[:100]
+    return f"connection-{hashlib.blake2s(inbox.encode(), digest_size=4).hexdigest()}"
 
 
 def _with_request_id(request: Message) -> Message:

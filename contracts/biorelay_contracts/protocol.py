@@ -16,6 +16,7 @@ CANCEL_SUBJECT = f"{SUBJECT_PREFIX}.cancel"
 TIMEOUT_HEADER = "Biorelay-Timeout-Ms"
 PRIORITY_HEADER = "Biorelay-Priority"
 REQUEST_ID_HEADER = "Biorelay-Request-Id"
+CALLER_HEADER = "Biorelay-Caller"
 HEARTBEAT_HEADER = "Biorelay-Heartbeat"
 CACHE_CONTROL_HEADER = "Cache-Control"
 TRACEPARENT_HEADER = "traceparent"
@@ -39,6 +40,7 @@ SERVICE_ERROR_CODES = {
 }
 
 _REQUEST_ID = re.compile(r"[ -~]{1,200}")
+_CALLER = re.compile(r"[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]{0,100}")
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 
 
@@ -55,6 +57,8 @@ class CallOptions:
     fresh: bool = False
     request_id: str = field(default_factory=new_request_id)
     traceparent: str | None = None
+    caller: str = ""
+    """Who asks. Callers take turns within a priority; one without a name is known by its login or connection."""
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout <= MAX_TIMEOUT:
@@ -63,21 +67,25 @@ class CallOptions:
             raise _bad_option("priority", "interactive or bulk", self.priority)
         if not _REQUEST_ID.fullmatch(self.request_id):
             raise _bad_option("request id", "1 to 200 printable ASCII characters", self.request_id)
+        if not _CALLER.fullmatch(self.caller):
+            raise _bad_option("caller's name", "one line of at most 100 characters", self.caller)
         if self.traceparent is not None and not _TRACEPARENT.fullmatch(self.traceparent):
             # Trace Context tells receivers to ignore a malformed header.
             object.__setattr__(self, "traceparent", None)
 
     @classmethod
-    def from_headers(cls, headers: Mapping[str, str]) -> "CallOptions":
-        milliseconds = header(headers, TIMEOUT_HEADER)
+    def from_headers(cls, headers: Mapping[str, str], default_caller: str = "") -> "CallOptions":
+        values = {name.lower(): value.strip() for name, value in headers.items()}
+        milliseconds = values.get(TIMEOUT_HEADER.lower())
         if milliseconds and not re.fullmatch(r"[0-9]{1,9}", milliseconds):
             raise _bad_option(TIMEOUT_HEADER, "a whole number of milliseconds", milliseconds)
         return cls(
             timeout=int(milliseconds) / 1000 if milliseconds else DEFAULT_TIMEOUT,
-            priority=header(headers, PRIORITY_HEADER).lower() or "interactive",  # type: ignore[arg-type]
-            fresh="no-cache" in header(headers, CACHE_CONTROL_HEADER).lower(),
-            request_id=header(headers, REQUEST_ID_HEADER) or new_request_id(),
-            traceparent=header(headers, TRACEPARENT_HEADER) or None,
+            priority=values.get(PRIORITY_HEADER.lower(), "").lower() or "interactive",  # type: ignore[arg-type]
+            fresh="no-cache" in values.get(CACHE_CONTROL_HEADER.lower(), "").lower(),
+            request_id=values.get(REQUEST_ID_HEADER.lower()) or new_request_id(),
+            traceparent=values.get(TRACEPARENT_HEADER) or None,
+            caller=values.get(CALLER_HEADER.lower()) or default_caller,
         )
 
     def headers(self, seconds_left: float) -> dict[str, str]:
@@ -88,6 +96,8 @@ class CallOptions:
         }
         if self.fresh:
             headers[CACHE_CONTROL_HEADER] = "no-cache"
+        if self.caller:
+            headers[CALLER_HEADER] = self.caller
         if self.traceparent:
             headers[TRACEPARENT_HEADER] = self.traceparent
         return headers

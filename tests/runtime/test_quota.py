@@ -54,12 +54,12 @@ async def test_processes_with_different_ceilings_count_together():
     store = MemoryStore()
     with_key, without = RateLimiter(store, "toy", Quota(10), 0.25), RateLimiter(store, "toy", Quota(3), 0.25)
     for _ in range(3):
-        await with_key.acquire("interactive")
+        await with_key.acquire(timeout=1)
     assert isinstance(await without.try_acquire("interactive"), Wait)
 
 
 async def test_a_permit_that_was_not_used_in_time_is_void():
-    permit = await RateLimiter(MemoryStore(), "toy", Quota(1), 0.25).acquire("interactive")
+    permit = await RateLimiter(MemoryStore(), "toy", Quota(1), 0.25).acquire(timeout=1)
     permit.check()
     await anyio.sleep(2.4)
     with pytest.raises(PermitExpired):

@@ -26,6 +26,9 @@ class Backend(Protocol):
     async def resolve(self, fetches: Sequence[Fetch[Any]]) -> None:
         """Fill in each fetch's value or error."""
 
+    async def find_uncached(self, fetches: Sequence[Fetch[Any]]) -> list[Fetch[Any]]:
+        """Those fetches that would need a request."""
+
     async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
         """Call another operation over the bus."""
 
@@ -68,6 +71,11 @@ class Call:
         fetches = {key: lookup.of(key) for key in keys}
         await self.resolve(*fetches.values())
         return fetches
+
+    async def uncached(self, lookup: Lookup[KeyT, Any], keys: Iterable[KeyT]) -> list[KeyT]:
+        """The distinct keys that would need a request, for choosing between two ways to fetch them."""
+        key_of = {lookup.of(key): key for key in dict.fromkeys(keys)}
+        return [key_of[fetch] for fetch in await self._backend.find_uncached(list(key_of))]
 
     def optional(self, fetch: Fetch[ValueT], part: str) -> ValueT | None:
         """The value of a resolved fetch that the reply can do without. A failure becomes None and a warning."""

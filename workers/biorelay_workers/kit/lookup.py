@@ -37,6 +37,10 @@ class HttpRequest:
     form: Parameters | None = None
     """With a form, the request is a POST."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    """With a body, such as JSON or XML, the request is a POST. Name its type in `headers`."""
+    download_from: str = ""
+    """The scheme and host of a file that the source keeps outside its API. `BIORELAY_DOWNLOAD_URL` replaces them."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,19 @@ ParseResult = Mapping[KeyT, ValueT | BiorelayError | SourceFailure | None]
 """Each key's value, its own failure, or None for "not found". A key that is left out counts as a failure."""
 
 
+@dataclass(frozen=True)
+class FollowUp(Generic[KeyT, ValueT]):
+    """What a parser returns when the values take another request, such as a poll. Each request takes a permit."""
+
+    request: HttpRequest
+    parse: "Parser[KeyT, ValueT]"
+    delay: float = 0
+    """Seconds to wait before sending it."""
+
+
+Parser = Callable[[HttpResponse, Sequence[KeyT]], ParseResult[KeyT, ValueT] | FollowUp[KeyT, ValueT]]
+
+
 @dataclass(frozen=True, eq=False)
 class Lookup(Generic[KeyT, ValueT]):
     """One kind of request to a source. The runtime batches, limits, retries and caches it.
@@ -108,7 +125,7 @@ class Lookup(Generic[KeyT, ValueT]):
     key: type[KeyT]
     value: type[ValueT]
     request: Callable[[Sequence[KeyT]], HttpRequest]
-    parse: Callable[[HttpResponse, Sequence[KeyT]], ParseResult[KeyT, ValueT]]
+    parse: Parser[KeyT, ValueT]
     """A pure function, run in a thread for a large body. What it raises is treated as in `Upstream.check`."""
     lifetime: float
     """Seconds for which a cached value counts as current."""
@@ -126,6 +143,12 @@ class Lookup(Generic[KeyT, ValueT]):
     max_body_bytes: int = 32 * 2**20
     version: int = 1
     """Part of the cache key. Raise it when a release changes what `parse` returns."""
+    caches_as: "Lookup[KeyT, ValueT] | None" = None
+    """Another way to fetch the same values, whose cache entries this lookup reads and writes."""
+    retries: bool = True
+    """False where the handler has a fallback: the first failure is then final, and a batch is never split."""
+    pace: float = 1
+    """The share of the quota that these requests may use, for a kind that the source resents in bulk."""
 
     def of(self, key: KeyT) -> "Fetch[ValueT]":
         """A fetch of one key, to pass to `Call.resolve`."""

@@ -23,8 +23,9 @@ from biorelay_workers.monitoring.report import (
     WindowUse,
     WorkerStats,
 )
-from biorelay_workers.runtime.ratelimit import RateLimiter, Throttle
+from biorelay_workers.runtime.ratelimit import RateLimiter
 from biorelay_workers.runtime.stores.base import Store
+from biorelay_workers.runtime.throttle import ThrottleState
 from biorelay_workers.runtime.worker import SourceEndpoint, Worker
 
 STORE_TIMEOUT = 0.6
@@ -74,12 +75,13 @@ async def read_quota(store: Store, limiter: RateLimiter) -> QuotaUse:
     signals, tickets, *held = await store.holders(
         limiter.throttle.key, limiter.fair_queue.key, *(each.key for each in limiter.windows)
     )
-    paused_for, pace = Throttle.read(signals)
+    throttle = ThrottleState.from_slots(signals)
     windows = zip(limiter.windows, held, strict=True)
     return QuotaUse(
         windows={window.name: WindowUse(used=len(permits), limit=window.amount) for window, permits in windows},
-        paused_for=round(paused_for, 1),
-        pace=round(pace, 2),
+        paused_for=round(throttle.paused_for, 1),
+        blocked=throttle.blocked,
+        pace=round(throttle.pace, 2),
         waiting_processes=len(tickets),
     )
 

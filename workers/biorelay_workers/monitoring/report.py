@@ -19,6 +19,8 @@ class QuotaUse(Model):
 
     windows: dict[str, WindowUse]
     paused_for: float
+    blocked: bool = False
+    """Whether the pause is because the source refuses this network address."""
     pace: float
     """The share of the quota that the source has asked us to keep to."""
     waiting_processes: int

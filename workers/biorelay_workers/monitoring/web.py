@@ -103,6 +103,8 @@ def _quota_metrics(quotas: dict[str, QuotaUse]) -> Iterator[Metric]:
     yield from (used, limit)
     pauses = {source: quota.paused_for for source, quota in quotas.items()}
     yield _gauge("paused_seconds", "Time left of a pause that the source asked for.", pauses)
+    blocks = {source: float(quota.blocked) for source, quota in quotas.items()}
+    yield _gauge("blocked", "Whether the pause is because the source refuses this network address.", blocks)
     paces = {source: quota.pace for source, quota in quotas.items()}
     yield _gauge("pace_ratio", "Share of the quota that the source asked us to keep to.", paces)
 

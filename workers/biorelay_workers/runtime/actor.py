@@ -1,30 +1,32 @@
-"""The one task that sends a source's requests: wait for work, get a permit, take a batch, send it, retry it.
+"""The one task that sends a source's requests: wait for work, get a permit, take a batch, and send it.
 
 The permit comes before the batch, so whatever arrives during the wait for quota still joins the request.
 """
 
 import logging
-import random
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+import math
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager
+from typing import TYPE_CHECKING, Any
 
 import anyio
 
 from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import (
     BiorelayError,
-    RateLimitedError,
     Reason,
     ServiceUnavailableError,
     UpstreamError,
     internal_error,
 )
-from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure
+from biorelay_workers.kit import FollowUp, HttpRequest, InputRejected, SourceBusy, SourceFailure
+from biorelay_workers.kit.lookup import Parser
 from biorelay_workers.runtime.cache import Cache, Entry
-from biorelay_workers.runtime.queue import Job, JobQueue, SplitBudget
+from biorelay_workers.runtime.jobs import Job
+from biorelay_workers.runtime.queue import JobQueue
 from biorelay_workers.runtime.ratelimit import Permit, PermitExpired, RateLimiter, Wait
 from biorelay_workers.runtime.responses import ResponseReader
+from biorelay_workers.runtime.retry import Retrier
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
 
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 MAX_LINGER = 0.1
+MAX_FOLLOW_UP_TIME = 120.0
+"""Seconds after which a source that keeps asking for another poll is given up on."""
 
 
 class Actor:
@@ -44,12 +48,13 @@ class Actor:
     ) -> None:
         self._source = source
         self._upstream = settings.upstreams[source]
-        self._retry_delays = settings.retry_delays
+        self._download_url = settings.download_url
         self._queue = queue
         self._limiter = limiter
         self._cache = cache
         self._stats = stats
         self._reader = ResponseReader(source, self._upstream)
+        self._retrier = Retrier(queue, self._reader, settings.retry_delays)
         self._http: HttpClient | None = None
 
     async def run(self) -> None:
@@ -69,16 +74,20 @@ class Actor:
 
     async def _wait_for_permit(self) -> Permit | None:
         """A permit for the next batch, or None if the work has gone away or cannot be done."""
-        while priority := self._queue.next_priority():
+        while turn := self._queue.next_turn():
             try:
-                granted = await self._limiter.try_acquire(priority)
+                granted = await self._limiter.try_acquire(turn.priority, turn.lane.lookup.pace)
             except ServiceUnavailableError as error:
                 self._queue.refuse_queued(error)
                 return None
             if not isinstance(granted, Wait):
                 return granted
-            if granted.paused:
-                self._queue.refuse_queued(self._pause_error(granted), anyio.current_time() + granted.seconds)
+            if granted.refusal:
+                # Nobody is kept waiting through a block, however patient, as it may well be renewed.
+                is_block = granted.refusal.reason == Reason.BLOCKED
+                self._queue.refuse_queued(granted.refusal, math.inf if is_block else granted.seconds)
+            if granted.bulk_is_full:
+                self._queue.skip_bulk_turn()
             await granted.sleep()
         await self._limiter.fair_queue.leave()
         return None
@@ -89,107 +98,103 @@ class Actor:
             await anyio.sleep_until(until)
 
     async def _serve(self, batch: list[Job], permit: Permit) -> None:
-        """Send one batch and deal with whatever comes of it."""
         try:
             if batch := await self._without_cached(batch):
-                await self._conclude(dict(zip(batch, await self._send(batch, permit), strict=True)))
+                await self._attempt(batch, permit)
             else:
                 await permit.release()
         except PermitExpired:
             self._queue.requeue(batch)
-        except InputRejected as rejection:
-            self._split(batch, rejection.error)
-        except SourceFailure as failure:
-            await self._retry(dict.fromkeys(batch, failure))
         except BiorelayError as error:
-            self._fail(batch, error)
+            self._queue.fail(batch, self._reader.without_secrets(error))
         except Exception as error:
             # Whatever a source's code does, its callers get an answer and its actor lives on.
             logger.exception("A request to %s failed unexpectedly", title_of(self._source))
-            self._fail(batch, internal_error(error))
+            self._queue.fail(batch, internal_error(error))
 
     async def _without_cached(self, batch: list[Job]) -> list[Job]:
         """The jobs that still need a request. Another process may have fetched some while they were queued."""
         entries = await self._cache.read([job.fetch for job in batch]) if batch else []
         for job, entry in zip(batch, entries, strict=True):
-            lookup, must_be_fresh = job.fetch.lookup, any(waiter.schedule.options.fresh for waiter in job.waiters)
+            lookup, must_be_fresh = job.lookup, any(waiter.schedule.options.fresh for waiter in job.waiters)
             if entry and not must_be_fresh and entry.is_current(lookup) and entry.try_fill(lookup.of(job.fetch.key)):
                 self._queue.finish(job, entry)
         return [job for job in batch if job.state == "sent"]
 
-    async def _send(self, batch: list[Job], permit: Permit) -> list[Entry | BiorelayError | SourceFailure]:
-        lookup, keys = batch[0].fetch.lookup, [job.fetch.key for job in batch]
-        for job in batch:
-            job.sent_at = anyio.current_time()
-        with self._recorded(batch):
-            response = await self._connect().send(lookup.request(keys), permit, lookup)
+    async def _attempt(self, batch: list[Job], permit: Permit) -> None:
+        """Send a batch once, and leave what fails to the retrier."""
+        sent = self._retrier.part_to_send(batch)
+        try:
+            results = await self._fetch(sent, permit)
+        except InputRejected as rejection:
+            self._retrier.after_rejection(batch, sent, rejection.error)
+        except SourceFailure as failure:
+            await self._retrier.after_failure(batch, sent, failure)
+        else:
+            self._retrier.after_answer(batch, sent)
+            await self._deliver(dict(zip(sent, results, strict=True)))
+
+    async def _fetch(self, jobs: list[Job], permit: Permit) -> list[Entry | BiorelayError | SourceFailure]:
+        """Each job's result, from the lookup's request and any that follow it up."""
+        lookup, began = jobs[0].lookup, anyio.current_time()
+        for job in jobs:
+            job.sent_at = began
+        self._stats.lookups_sent += len(jobs)
+        result = await self._request(jobs, lookup.request([job.fetch.key for job in jobs]), lookup.parse, permit)
+        self._queue.policy_of(lookup).note_timing(len(jobs), anyio.current_time() - began)
+        while isinstance(result, FollowUp):
+            if anyio.current_time() + result.delay > began + MAX_FOLLOW_UP_TIME:
+                raise SourceFailure(f"did not have the result ready within {MAX_FOLLOW_UP_TIME:g} s", Reason.TIMEOUT)
+            await anyio.sleep(result.delay)
+            permit = await self._limiter.acquire(self._upstream.timeout)
+            result = await self._request(jobs, result.request, result.parse, permit)
+        return result
+
+    async def _request(
+        self, jobs: list[Job], request: HttpRequest, parse: Parser[Any, Any], permit: Permit
+    ) -> list[Entry | BiorelayError | SourceFailure] | FollowUp[Any, Any]:
+        lookup = jobs[0].lookup
+        with self._recorded(jobs):
+            response = await self._connect().send(request, permit, lookup)
             with closing(response.body):
                 await self._limiter.throttle.slow_down(self._upstream.pace(response.headers))
-                return await self._reader.read(lookup, keys, response)
+                async with self._counting_refusals(permit):
+                    return await self._reader.read(lookup, parse, [job.fetch.key for job in jobs], response)
 
-    async def _conclude(self, results: Mapping[Job, Entry | BiorelayError | SourceFailure]) -> None:
+    async def _deliver(self, results: Mapping[Job, Entry | BiorelayError | SourceFailure]) -> None:
         # Cached first, so that a caller who asks again at once finds the answer there.
         await self._cache.write({job.fetch: entry for job, entry in results.items() if isinstance(entry, Entry)})
         for job, result in results.items():
             if isinstance(result, Entry):
                 self._queue.finish(job, result)
             elif isinstance(result, BiorelayError):
-                self._fail([job], result)
+                self._queue.finish(job, self._reader.without_secrets(result))
         if failed := {job: failure for job, failure in results.items() if isinstance(failure, SourceFailure)}:
-            await self._retry(failed)
+            await self._retrier.retry(failed)
 
-    async def _retry(self, failed: Mapping[Job, SourceFailure]) -> None:
-        """Queue failed jobs again after a delay: the same for all, so that they can share a request again."""
-        first = next(iter(failed.values()))
-        step = min(max(job.failures for job in failed), len(self._retry_delays) - 1)
-        delay = first.retry_after or self._retry_delays[step] * random.uniform(1, 1.25)
-        if isinstance(first, SourceBusy):
-            await self._limiter.throttle.pause(delay)
-        for job, failure in failed.items():
-            job.failures += 1
-            error = self._reader.error_for(failure, delay)
-            if job.failures > len(self._retry_delays):
-                self._queue.finish(job, error)
-            else:
-                self._queue.back_off(job, error, until=anyio.current_time() + delay)
-        await anyio.sleep(delay)
-        self._queue.requeue(failed)
-
-    def _split(self, batch: list[Job], error: BiorelayError) -> None:
-        """Send a rejected batch again in halves, until the key at fault stands alone."""
-        if len(batch) == 1:
-            return self._fail(batch, error)
-        # About what these lookups would have cost one by one, which is enough for one bad key in six.
-        budget = batch[0].split_budget or SplitBudget(len(batch) + 16)
-        if budget.requests < 2:
-            message = f"{title_of(self._source)} rejected a request that this lookup shared with many invalid ones."
-            return self._fail(batch, UpstreamError(message, "Ask again.", reason=Reason.SERVER_ERROR))
-        budget.requests -= 2
-        halves = object(), object()
-        for place, job in enumerate(batch):
-            job.split_group, job.split_budget = halves[2 * place // len(batch)], budget
-        return self._queue.requeue(batch)
-
-    def _fail(self, batch: Sequence[Job], error: BiorelayError) -> None:
-        error = self._reader.without_secrets(error)
-        for job in batch:
-            if job.state == "sent":
-                self._queue.finish(job, error)
-
-    def _pause_error(self, pause: Wait) -> RateLimitedError:
-        return RateLimitedError(
-            f"{title_of(self._source)} has asked for a pause in requests.",
-            "Wait for retry_after seconds, then ask again.",
-            reason=Reason.PAUSED,
-            retry_after=max(1, pause.seconds),
-        )
+    @asynccontextmanager
+    async def _counting_refusals(self, permit: Permit) -> AsyncIterator[None]:
+        """Tell the throttle whether the response that the block reads refuses us, which is how a block is found."""
+        throttle, refusals = self._limiter.throttle, permit.refusals + 1
+        try:
+            yield
+        except SourceBusy as busy:
+            busy.retry_after = busy.retry_after or self._retrier.delay_after(refusals)
+            await throttle.note_refusal(refusals, busy.retry_after)
+            raise
+        except UpstreamError as error:
+            if error.reason == Reason.REFUSED:
+                await throttle.note_refusal(refusals, self._retrier.delay_after(refusals))
+            raise
+        if permit.refusals:
+            await throttle.forget_refusals()
 
     def _connect(self) -> "HttpClient":
         if self._http is None:
             # Imported on first use, so that a command answered from the cache starts sooner.
             from biorelay_workers.runtime.http import HttpClient
 
-            self._http = HttpClient(self._source, self._upstream, self._limiter, self._stats)
+            self._http = HttpClient(self._upstream, self._download_url, self._limiter, self._stats)
         return self._http
 
     @contextmanager
@@ -197,7 +202,6 @@ class Actor:
         """Count and log the request that the block sends."""
         calls = {waiter.schedule.options for job in batch for waiter in job.waiters}
         began, outcome = anyio.current_time(), "ok"
-        self._stats.lookups_sent += len(batch)
         try:
             yield
         except BaseException as failure:
@@ -207,7 +211,7 @@ class Actor:
         finally:
             fields = {
                 "source": self._source,
-                "lookup": batch[0].fetch.lookup.name,
+                "lookup": batch[0].lookup.name,
                 "keys": len(batch),
                 "outcome": outcome,
                 "seconds": round(anyio.current_time() - began, 3),

@@ -83,8 +83,9 @@ class Cache:
             await self._store.write(stored, self._max_size)
 
     def _key(self, fetch: Fetch[Any]) -> str:
-        identity = f"{self._url} {fetch.lookup.version} {fetch.key_json}"
-        return f"{self._source}:{fetch.lookup.name}:{hashlib.blake2s(identity.encode(), digest_size=16).hexdigest()}"
+        lookup = fetch.lookup.caches_as or fetch.lookup
+        identity = f"{self._url} {lookup.version} {fetch.key_json}"
+        return f"{self._source}:{lookup.name}:{hashlib.blake2s(identity.encode(), digest_size=16).hexdigest()}"
 
     async def _read_with_others(self, keys: list[str]) -> list[bytes | None]:
         read = self._next_read

@@ -9,12 +9,19 @@ from anyio.abc import TaskGroup
 
 from biorelay_broker.caller import Caller
 from biorelay_broker.server import Server
-from biorelay_contracts.errors import BiorelayError, ServiceUnavailableError, error_from
+from biorelay_contracts.errors import (
+    BiorelayError,
+    RateLimitedError,
+    ServiceUnavailableError,
+    UpstreamError,
+    error_from,
+)
 from biorelay_workers.kit import Fetch
 from biorelay_workers.runtime.actor import Actor
 from biorelay_workers.runtime.cache import Cache, Entry
+from biorelay_workers.runtime.jobs import Schedule
 from biorelay_workers.runtime.leader import Leader
-from biorelay_workers.runtime.queue import JobQueue, Schedule
+from biorelay_workers.runtime.queue import JobQueue
 from biorelay_workers.runtime.ratelimit import RateLimiter
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
@@ -27,7 +34,7 @@ class Fetcher:
     def __init__(self, source: str, settings: WorkerSettings, store: Store, stats: Stats, tasks: TaskGroup) -> None:
         upstream = settings.upstreams[source]
         self.cache = Cache(store, tasks, source, upstream.url, settings.cache_size)
-        self.queue = JobQueue(source, upstream.quota)
+        self.queue = JobQueue(source, upstream)
         self.limiter = RateLimiter(store, source, upstream.quota, settings.margin)
         self.actor = Actor(source, settings, self.queue, self.limiter, self.cache, stats)
         self.leader: Leader | None = None
@@ -45,6 +52,8 @@ class Fetcher:
     async def resolve(self, fetches: Sequence[Fetch[Any]], schedule: Schedule) -> None:
         """Fill in each fetch's value or error. Only a missing store is raised."""
         misses = await self._fill_from_cache(fetches, fresh=schedule.options.fresh)
+        self._stats.cache_hits += len(fetches) - len(misses)
+        self._stats.cache_misses += len(misses)
         if not misses:
             return
         missing = list(misses)
@@ -55,6 +64,10 @@ class Fetcher:
             else:
                 _fail(fetch, outcome, expired=misses[fetch])
 
+    async def find_uncached(self, fetches: Sequence[Fetch[Any]], schedule: Schedule) -> list[Fetch[Any]]:
+        """Those fetches that would need a request."""
+        return list(await self._fill_from_cache(fetches, fresh=schedule.options.fresh))
+
     async def _fill_from_cache(self, fetches: Sequence[Fetch[Any]], *, fresh: bool) -> dict[Fetch[Any], Entry | None]:
         """Returns the misses, each with the expired entry that may stand in for it."""
         misses: dict[Fetch[Any], Entry | None] = {}
@@ -63,16 +76,13 @@ class Fetcher:
                 misses[fetch] = None
             elif not (entry and entry.is_current(fetch.lookup) and entry.try_fill(fetch)):
                 misses[fetch] = entry
-        self._stats.cache_hits += len(fetches) - len(misses)
-        self._stats.cache_misses += len(misses)
         return misses
 
 
 def _fail(fetch: Fetch[Any], error: BiorelayError, expired: Entry | None) -> None:
     if isinstance(error, ServiceUnavailableError):
         raise error_from(error.error)
-    is_fault_of_source = error.retryable_by_default
-    if is_fault_of_source and expired and expired.try_fill(fetch):
+    if isinstance(error, UpstreamError | RateLimitedError) and expired and expired.try_fill(fetch):
         fetch.stale_because = error
     else:
         fetch.error = error

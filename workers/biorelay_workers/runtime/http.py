@@ -15,7 +15,6 @@ import anyio
 import httpx
 
 from biorelay_contracts import __version__
-from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import Reason, UpstreamError, excerpt
 from biorelay_workers.kit import (
     HttpRequest,
@@ -42,28 +41,26 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 class HttpClient:
     """One source's connections. Each source has its own, so that one that hangs starves no other."""
 
-    def __init__(self, source: str, upstream: Upstream, limiter: RateLimiter, stats: Stats) -> None:
-        self._title = title_of(source)
+    def __init__(self, upstream: Upstream, download_url: str | None, limiter: RateLimiter, stats: Stats) -> None:
         self._upstream = upstream
+        self._download_url = download_url
         self._limiter = limiter
         self._stats = stats
         self._client: httpx.AsyncClient | None = None
 
     async def send(self, request: HttpRequest, permit: Permit, lookup: Lookup[Any, Any]) -> HttpResponse:
-        """Send a request and follow redirects on the same host, each under a permit. The caller closes the body."""
-        location = ""
-        for redirects in range(MAX_REDIRECTS + 1):
-            if redirects:
-                permit = await self._permit_for_redirect()
-            response = await self._send_once(request, location, permit, lookup.max_body_bytes)
-            if response.status not in REDIRECTS or response.status in lookup.accepts:
-                return response
-            response.body.close()
+        """Send a request and follow a few redirects on its host, each under a permit. The caller closes the body."""
+        response = await self._send_once(request, "", permit, lookup.max_body_bytes)
+        for _ in range(MAX_REDIRECTS):
             location = response.headers.get("location", "")
-            self._check_same_host(location)
-            request = replace(request, form=None) if response.status == 303 else request
-        message = f"{self._title} redirected the request more than {MAX_REDIRECTS} times."
-        raise UpstreamError(message, SourceFailure.hint, reason=Reason.REDIRECTED)
+            is_redirect = response.status in REDIRECTS and response.status not in lookup.accepts
+            if not (is_redirect and _is_on_host(location, self._base_url(request))):
+                break
+            response.body.close()
+            request = replace(request, form=None, body=None) if response.status == 303 else request
+            permit = await self._limiter.acquire(self._upstream.timeout)
+            response = await self._send_once(request, location, permit, lookup.max_body_bytes)
+        return response
 
     async def close(self) -> None:
         if self._client:
@@ -83,26 +80,8 @@ class HttpClient:
         except (httpx.HTTPError, zlib.error, ssl.SSLError) as error:
             raise SourceFailure(f"broke off or garbled its answer ({type(error).__name__})") from None
 
-    async def _permit_for_redirect(self) -> Permit:
-        with anyio.move_on_after(self._upstream.timeout):
-            return await self._limiter.acquire("interactive")
-        raise SourceFailure("redirected the request when no quota was left to follow it", Reason.REDIRECTED)
-
-    def _check_same_host(self, location: str) -> None:
-        home = urlsplit(self._upstream.url)
-        try:
-            target = urlsplit(urljoin(self._upstream.url, location))
-            is_home = (target.scheme, target.hostname, target.port) == (home.scheme, home.hostname, home.port)
-        except ValueError:
-            raise SourceFailure("redirected the request to a malformed address", Reason.REDIRECTED) from None
-        if not is_home:
-            raise UpstreamError(
-                f"{self._title} redirected the request to another host, {excerpt(target.hostname)}, "
-                "which biorelay does not follow.",
-                "The source may have blocked this address, or the network may want a login. Run `biorelay doctor`.",
-                reason=Reason.REDIRECTED,
-                retryable=False,
-            )
+    def _base_url(self, request: HttpRequest) -> str:
+        return (self._download_url or request.download_from) if request.download_from else self._upstream.url
 
     def _connect(self) -> httpx.AsyncClient:
         if self._client is None:
@@ -122,13 +101,14 @@ class HttpClient:
         return self._client
 
     def _build(self, request: HttpRequest, permit: Permit, location: str) -> httpx.Request:
-        identity, is_post = self._upstream.identity, request.form is not None
-        query = {**request.query, **({} if is_post else identity)}
-        url = httpx.URL(self._upstream.url + request.path).copy_merge_params(query)
+        identity = {} if request.download_from else self._upstream.identity
+        query = {**request.query, **(identity if request.form is None else {})}
+        url = httpx.URL(self._base_url(request) + request.path).copy_merge_params(query)
         return self._connect().build_request(
-            "POST" if is_post else "GET",
+            "GET" if request.form is None and request.body is None else "POST",
             url.join(location) if location else url,
             data=None if request.form is None else {**request.form, **identity},
+            content=request.body,
             headers=request.headers,
             extensions={"trace": _watch_writing(permit)},
         )
@@ -144,6 +124,14 @@ class HttpClient:
             return HttpResponse(response.status_code, dict(response.headers), body)
         finally:
             await response.aclose()
+
+
+def _is_on_host(location: str, base_url: str) -> bool:
+    try:
+        home, target = urlsplit(base_url), urlsplit(urljoin(base_url, location))
+        return (target.scheme, target.hostname, target.port) == (home.scheme, home.hostname, home.port)
+    except ValueError:
+        return False
 
 
 @functools.cache

@@ -27,7 +27,8 @@ from biorelay_contracts.errors import (
 from biorelay_contracts.replies import Model
 from biorelay_workers.kit import Fetch
 from biorelay_workers.runtime.cache import Entry
-from biorelay_workers.runtime.queue import JobQueue, Schedule
+from biorelay_workers.runtime.jobs import Schedule
+from biorelay_workers.runtime.queue import JobQueue
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stores.base import Store
 

@@ -1,125 +1,36 @@
-"""One source's pending jobs, the calls that wait for them, and the choice of the next batch. No I/O."""
+"""One source's pending jobs, and the choice of the next batch. No I/O."""
 
-import asyncio
 import heapq
 import itertools
 import math
+from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import anyio
 
 from biorelay_broker.server import ADMISSION_SHARE
 from biorelay_contracts.catalogue import title_of
-from biorelay_contracts.errors import BiorelayError, RateLimitedError, Reason, UpstreamError
-from biorelay_contracts.protocol import DEFAULT_TIMEOUT, CallOptions, Priority
-from biorelay_workers.kit import Fetch, Lookup, Quota
+from biorelay_contracts.errors import BiorelayError, RateLimitedError, Reason, UpstreamError, error_from
+from biorelay_contracts.protocol import Priority
+from biorelay_workers.kit import Fetch, Lookup, Upstream
+from biorelay_workers.runtime.batching import BatchPolicy
 from biorelay_workers.runtime.cache import Entry
+from biorelay_workers.runtime.jobs import Job, Schedule, Waiter
 
-TIME_TO_FINISH = 2.5
-"""Seconds that a call must have left for quota to be spent on its start, or half its time if that is less.
-
-Otherwise an overloaded source starts each call just before its deadline, and finishes none.
-"""
-OPTIONAL_LOOKUP_TIMEOUT = 3.0
 INTERACTIVE_STREAK = 4
 """Interactive batches in a row, while bulk work waits, after which that gets one."""
+BULK_RIDER_TIME = 0.25
+"""Seconds by which the bulk keys that fill up a person's request may be expected to slow it."""
+BULK_REQUEST_TIME, PEOPLE_STAY = 1.0, 60.0
+"""Where only one request may be in flight: the seconds that a bulk request's keys may take, and for how long after
+a person's lookup that holds."""
 LINGER_WHEN_IDLE, LINGER_WHEN_BUSY = 0.002, 0.025
 """Seconds to wait for more lookups before a batch is sent. Callers who were just answered return that soon."""
 BUSY_FOR = 2.0
 """Seconds for which a source counts as busy after two calls overlapped."""
 MAX_OPEN_LOOKUPS = 100_000
 """A bound on memory. One call can hold thousands of lookups, so a bound on calls is not enough."""
-
-
-@dataclass(frozen=True, slots=True)
-class Schedule:
-    """How urgent a call's lookups are."""
-
-    options: CallOptions
-    deadline: float
-    """On the event loop's clock."""
-    begun: bool = False
-    """Whether quota has already been spent on the call."""
-    slack: float = 0
-    """Seconds of the deadline that do not count in the queue, so that a long time-out costs a call no places."""
-
-    @classmethod
-    def for_call(cls, options: CallOptions, deadline: float) -> Self:
-        return cls(options, deadline, slack=max(0, options.timeout - DEFAULT_TIMEOUT))
-
-
-@dataclass
-class SplitBudget:
-    """The requests that are left for finding the rejected keys of one batch."""
-
-    requests: int
-
-
-@dataclass(eq=False, slots=True)
-class Job:
-    """The fetching of one key, shared by all the calls that want it."""
-
-    fetch: Fetch[Any]
-    waiters: dict["Waiter", None] = field(default_factory=dict)
-    state: Literal["queued", "sent", "backing_off", "finished"] = "queued"
-    sent_at: float | None = None
-    retry_at: float = 0
-    failures: int = 0
-    last_error: BiorelayError | None = None
-    split_group: Hashable = None
-    """After a batch was split, the half that the job stays with."""
-    split_budget: SplitBudget | None = None
-
-
-@dataclass(eq=False, slots=True)
-class Waiter:
-    """One call's wait for some jobs."""
-
-    schedule: Schedule
-    open_jobs: int = 0
-    open_essential_jobs: int = 0
-    outcomes: dict[Job, Entry | BiorelayError] = field(default_factory=dict)
-    _woken: asyncio.Future[None] | None = None
-
-    def join(self, job: Job) -> None:
-        job.waiters[self] = None
-        self.open_jobs += 1
-        self.open_essential_jobs += job.fetch.lookup.essential
-
-    def settle(self, job: Job, outcome: Entry | BiorelayError) -> None:
-        del job.waiters[self]
-        self.outcomes[job] = outcome
-        is_essential = job.fetch.lookup.essential
-        self.open_jobs -= 1
-        self.open_essential_jobs -= is_essential
-        if not self.open_jobs or (is_essential and not self.open_essential_jobs):
-            self._wake()
-
-    async def wait(self, jobs: Sequence[Job]) -> None:
-        """Wait for the essential jobs for as long as the call can use them, and then briefly for the others."""
-        deadline = self.schedule.deadline
-        reserve = 0 if self.schedule.begun else min(TIME_TO_FINISH, (deadline - anyio.current_time()) / 2)
-        if self.open_essential_jobs:
-            await self._sleep_until(deadline - reserve)
-        if self.open_essential_jobs and any(job.sent_at for job in jobs):
-            await self._sleep_until(deadline)
-        if self.open_jobs and not self.open_essential_jobs:
-            await self._sleep_until(min(deadline, anyio.current_time() + OPTIONAL_LOOKUP_TIMEOUT))
-
-    async def _sleep_until(self, moment: float) -> None:
-        # A future and a timer take a fraction of the memory of an event and a cancel scope.
-        loop = asyncio.get_running_loop()
-        self._woken, timer = loop.create_future(), loop.call_at(moment, self._wake)
-        try:
-            await self._woken
-        finally:
-            timer.cancel()
-
-    def _wake(self) -> None:
-        if self._woken and not self._woken.done():
-            self._woken.set_result(None)
 
 
 class _Lane(NamedTuple):
@@ -139,25 +50,88 @@ class _Item(NamedTuple):
     job: Job
 
 
-class JobQueue:
-    """The jobs of one source, from the first call that wants a key until the last one has its outcome.
+class Turn(NamedTuple):
+    """The kind of request that is next."""
 
-    Queued jobs lie in a heap for each priority and lane. Items that no longer count are removed lazily.
+    priority: Priority
+    lane: _Lane
+
+
+class _RoundRobin:
+    """The queued jobs of one priority. Callers take turns, and each caller's own jobs go by deadline.
+
+    Each caller has a heap for each lane. Items that no longer count are removed lazily.
     """
 
-    def __init__(self, source: str, quota: Quota) -> None:
+    def __init__(self) -> None:
+        self._callers: OrderedDict[str, dict[_Lane, list[_Item]]] = OrderedDict()
+        self._last_served: str | None = None
+
+    def push(self, lane: _Lane, item: _Item) -> None:
+        schedule = item.waiter.schedule
+        caller = schedule.options.caller
+        lanes = self._callers.setdefault(caller, {})
+        if (schedule.begun or item.job.sent_at) and not _first_lane(lanes):
+            # A call's next step continues its turn. Waiting a whole round could waste the quota already spent.
+            self._callers.move_to_end(caller, last=False)
+            self._last_served = None if self._last_served == caller else self._last_served
+        heapq.heappush(lanes.setdefault(lane, []), item)
+
+    def next_lane(self) -> _Lane | None:
+        """The lane of the most urgent job of the caller whose turn it is."""
+        if self._last_served is not None and self._last_served in self._callers:
+            # Only now, so that it is behind those who came since its turn.
+            self._callers.move_to_end(self._last_served)
+        while self._callers:
+            if lane := _first_lane(next(iter(self._callers.values()))):
+                return lane
+            self._callers.popitem(last=False)
+        return None
+
+    def end_turn(self) -> None:
+        self._last_served = next(iter(self._callers))
+
+    def take(self, lane: _Lane, limit: int) -> list[Job]:
+        """Up to `limit` of a lane's jobs, from all callers in their order."""
+        jobs: list[Job] = []
+        for heap in self._heaps_of(lane):
+            while len(jobs) < limit and _front(lane, heap):
+                job = heapq.heappop(heap).job
+                job.state = "sent"
+                jobs.append(job)
+        return jobs
+
+    def count(self, lane: _Lane) -> int:
+        """A lane's jobs, overestimated by the items that are yet to be removed."""
+        return sum(map(len, self._heaps_of(lane)))
+
+    def _heaps_of(self, lane: _Lane) -> list[list[_Item]]:
+        return [lanes[lane] for lanes in self._callers.values() if lane in lanes]
+
+
+class JobQueue:
+    """The jobs of one source, from the first call that wants a key until the last one has its outcome."""
+
+    def __init__(self, source: str, upstream: Upstream) -> None:
         self._title = title_of(source)
-        self._quota = quota
-        self._jobs: dict[tuple[str, str], Job] = {}
-        self._heaps: dict[Priority, dict[_Lane, list[_Item]]] = {"interactive": {}, "bulk": {}}
+        self._upstream = upstream
+        self._jobs: dict[Lookup[Any, Any], dict[str, Job]] = {}
+        self._waiters: set[Waiter] = set()
+        self._queued: dict[Priority, _RoundRobin] = {"interactive": _RoundRobin(), "bulk": _RoundRobin()}
+        self._policies: dict[Lookup[Any, Any], BatchPolicy] = {}
         self._numbers = itertools.count()
         self._streak = 0
         self._open_lookups = 0
-        self._last_added = self._last_overlap = -math.inf
+        self._last_added = self._last_overlap = self._last_interactive = -math.inf
         self._work_added = anyio.Event()
 
     def __len__(self) -> int:
-        return len(self._jobs)
+        return sum(map(len, self._jobs.values()))
+
+    def policy_of(self, lookup: Lookup[Any, Any]) -> BatchPolicy:
+        if lookup not in self._policies:
+            self._policies[lookup] = BatchPolicy(lookup, self._upstream.timeout)
+        return self._policies[lookup]
 
     # The calls' side
 
@@ -166,27 +140,32 @@ class JobQueue:
         if self._open_lookups >= MAX_OPEN_LOOKUPS * ADMISSION_SHARE[schedule.options.priority]:
             return [self._quota_error()] * len(fetches)
         waiter, began = Waiter(schedule), anyio.current_time()
-        if self._open_lookups:
+        if self._waiters:
             self._last_overlap = began
-        jobs = [self._join(fetch, waiter) for fetch in fetches]
-        self._open_lookups += len(jobs)
+        waiter.jobs = [self._join(fetch, waiter) for fetch in fetches]
+        self._waiters.add(waiter)
+        self._open_lookups += len(fetches)
         try:
-            await waiter.wait(jobs)
-            return [waiter.outcomes.get(job) or self._deadline_error(job, began) for job in jobs]
+            await waiter.wait()
+            return [waiter.outcomes.get(job) or self._deadline_error(job, began) for job in waiter.jobs]
         finally:
-            self._open_lookups -= len(jobs)
-            for job in jobs:
+            self._waiters.remove(waiter)
+            self._open_lookups -= len(fetches)
+            for job in waiter.jobs:
                 job.waiters.pop(waiter, None)
                 self._drop_if_unwanted(job)
 
     def _join(self, fetch: Fetch[Any], waiter: Waiter) -> Job:
-        job = self._jobs.setdefault((fetch.lookup.name, fetch.key_json), Job(fetch))
+        jobs = self._jobs.setdefault(fetch.lookup, {})
+        if (job := jobs.get(fetch.key_json)) is None:
+            is_suspect = self.policy_of(fetch.lookup).is_suspect(fetch.key_json)
+            job = jobs[fetch.key_json] = Job(fetch, split_group=object() if is_suspect else None)
         if waiter not in job.waiters:
             waiter.join(job)
             if job.state == "queued":
                 self._push(job, waiter)
             elif job.state == "backing_off" and job.last_error and waiter.schedule.deadline < job.retry_at:
-                waiter.settle(job, job.last_error)
+                waiter.settle(job, _with_time_left(job.last_error, job.retry_at))
         return job
 
     def _deadline_error(self, job: Job, waiting_since: float) -> BiorelayError:
@@ -200,52 +179,51 @@ class JobQueue:
         return self._quota_error()
 
     def _quota_error(self) -> RateLimitedError:
-        heaps = (item for lanes in self._heaps.values() for item in lanes.items())
-        requests = sum(math.ceil(len(heap) / lane.lookup.batch_size) for lane, heap in heaps)
+        requests = sum(math.ceil(len(jobs) / self.policy_of(lookup).limit) for lookup, jobs in self._jobs.items())
         return RateLimitedError(
             f"Too many other calls are waiting for {self._title}'s quota to serve this one before its deadline.",
             "Wait for retry_after seconds and ask again, or allow more time.",
             reason=Reason.QUOTA,
-            retry_after=max(1, requests / self._quota.per_second),
+            retry_after=max(1, requests / self._upstream.quota.per_second),
         )
 
     # The actor's side
 
     async def wait_for_work(self) -> None:
         self._work_added = anyio.Event()
-        if not self.next_priority():
+        if not self.next_turn():
             await self._work_added.wait()
 
-    def next_priority(self) -> Priority | None:
-        """The priority whose turn it is, or None if nothing is queued."""
-        interactive, bulk = self._next_lane("interactive"), self._next_lane("bulk")
+    def next_turn(self) -> Turn | None:
+        """The next kind of request, or None if nothing is queued."""
+        interactive, bulk = self._queued["interactive"].next_lane(), self._queued["bulk"].next_lane()
         if bulk and (not interactive or self._streak >= INTERACTIVE_STREAK):
-            return "bulk"
-        return "interactive" if interactive else None
+            return Turn("bulk", bulk)
+        return Turn("interactive", interactive) if interactive else None
+
+    def skip_bulk_turn(self) -> None:
+        self._streak = 0
 
     def linger_until(self) -> float:
         """The time until which to wait for more lookups before taking a batch. It is past if the batch is full."""
-        priority = self.next_priority()
-        lane = priority and self._next_lane(priority)
-        if not lane or sum(len(lanes.get(lane, ())) for lanes in self._heaps.values()) >= lane.lookup.batch_size:
+        turn = self.next_turn()
+        if not turn or self._queued[turn.priority].count(turn.lane) >= self._batch_limit(turn):
             return -math.inf
         is_busy = self._last_added - self._last_overlap < BUSY_FOR
         return self._last_added + (LINGER_WHEN_BUSY if is_busy else LINGER_WHEN_IDLE)
 
     def take_batch(self) -> list[Job]:
-        """The job with the earliest deadline, and as many more as can share its request."""
-        priority = self.next_priority()
-        lane = priority and self._next_lane(priority)
-        if not priority or not lane:
+        """The next job, and as many more as can share its request. Bulk keys fill up a person's batch."""
+        if not (turn := self.next_turn()):
             return []
-        self._streak = self._streak + 1 if priority == "interactive" and self._heaps["bulk"] else 0
-        batch: list[Job] = []
-        for each in sorted(self._heaps, key=lambda each: each != priority):
-            heap = self._heaps[each].get(lane, [])
-            while len(batch) < lane.lookup.batch_size and _front(lane, heap):
-                job = heapq.heappop(heap).job
-                job.state = "sent"
-                batch.append(job)
+        queued, bulk, limit = self._queued[turn.priority], self._queued["bulk"], self._batch_limit(turn)
+        self._streak = self._streak + 1 if queued is not bulk and bulk.next_lane() else 0
+        queued.end_turn()
+        batch = queued.take(turn.lane, limit)
+        if queued is not bulk:
+            self._last_interactive = anyio.current_time()
+            riders = self.policy_of(turn.lane.lookup).keys_within(BULK_RIDER_TIME) or 0
+            batch += bulk.take(turn.lane, min(riders, limit - len(batch)))
         return batch
 
     def finish(self, job: Job, outcome: Entry | BiorelayError) -> None:
@@ -269,26 +247,37 @@ class JobQueue:
                     self._push(job, waiter)
                 self._drop_if_unwanted(job)
 
-    def refuse_queued(self, error: BiorelayError, due_before: float = math.inf) -> None:
-        """Fail the queued jobs for those calls whose deadline is before a time."""
-        for lanes in self._heaps.values():
-            for lane, heap in lanes.items():
-                while (item := _front(lane, heap)) and item.waiter.schedule.deadline < due_before:
-                    item.waiter.settle(item.job, error)
+    def fail(self, jobs: Iterable[Job], error: BiorelayError) -> None:
+        """Finish with an error those of the jobs that are in flight."""
+        for job in jobs:
+            if job.state == "sent":
+                self.finish(job, error)
+
+    def refuse_queued(self, error: BiorelayError, unless_patient_for: float = math.inf) -> None:
+        """Fail the queued jobs of all calls, except those that can wait for so many seconds."""
+        moment = anyio.current_time() + unless_patient_for
+        for waiter in self._waiters:
+            if waiter.wakes_at <= moment:
+                for job in waiter.jobs:
+                    if job.state == "queued" and waiter in job.waiters:
+                        waiter.settle(job, error)
+
+    def _batch_limit(self, turn: Turn) -> int:
+        policy = self.policy_of(turn.lane.lookup)
+        people_are_near = anyio.current_time() - self._last_interactive < PEOPLE_STAY
+        if turn.priority == "bulk" and self._upstream.quota.in_flight == 1 and people_are_near:
+            # No place in flight can be kept free for a person, so bulk requests are kept short instead.
+            quick = policy.keys_within(BULK_REQUEST_TIME)
+            return policy.limit if quick is None else max(1, min(quick, policy.limit))
+        return policy.limit
 
     def _push(self, job: Job, waiter: Waiter) -> None:
-        lookup, schedule = job.fetch.lookup, waiter.schedule
-        lane = _Lane(lookup, lookup.batch_key(job.fetch.key), job.split_group)
-        heap = self._heaps[schedule.options.priority].setdefault(lane, [])
-        heapq.heappush(heap, _Item(schedule.deadline - schedule.slack, next(self._numbers), waiter, job))
+        schedule = waiter.schedule
+        lane = _Lane(job.lookup, job.lookup.batch_key(job.fetch.key), job.split_group)
+        item = _Item(schedule.deadline - schedule.slack, next(self._numbers), waiter, job)
+        self._queued[schedule.options.priority].push(lane, item)
         self._last_added = anyio.current_time()
         self._work_added.set()
-
-    def _next_lane(self, priority: Priority) -> _Lane | None:
-        lanes = self._heaps[priority]
-        for emptied in [lane for lane, heap in lanes.items() if not _front(lane, heap)]:
-            del lanes[emptied]
-        return min(lanes, key=lambda lane: lanes[lane][0], default=None)
 
     def _drop_if_unwanted(self, job: Job) -> None:
         # A job in flight stays: its quota is spent, so its answer is worth caching.
@@ -297,7 +286,14 @@ class JobQueue:
 
     def _remove(self, job: Job) -> None:
         job.state = "finished"
-        del self._jobs[job.fetch.lookup.name, job.fetch.key_json]
+        del self._jobs[job.lookup][job.fetch.key_json]
+
+
+def _first_lane(lanes: dict[_Lane, list[_Item]]) -> _Lane | None:
+    """The lane of a caller's most urgent job. Lanes without a job are dropped."""
+    for emptied in [lane for lane, heap in lanes.items() if not _front(lane, heap)]:
+        del lanes[emptied]
+    return min(lanes, key=lambda lane: lanes[lane][0], default=None)
 
 
 def _front(lane: _Lane, heap: list[_Item]) -> _Item | None:
@@ -308,3 +304,9 @@ def _front(lane: _Lane, heap: list[_Item]) -> _Item | None:
             return heap[0]
         heapq.heappop(heap)
     return None
+
+
+def _with_time_left(error: BiorelayError, retry_at: float) -> BiorelayError:
+    """An earlier error, whose `retry_after` now counts from the present."""
+    seconds = error.error.retry_after and round(max(1, retry_at - anyio.current_time()), 1)
+    return error_from(error.error.model_copy(update={"retry_after": seconds}))

@@ -8,7 +8,7 @@ connection, a slow process or a wrong clock can waste quota but cannot exceed it
 import math
 import secrets
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple, NoReturn
 
@@ -17,10 +17,11 @@ from limits import RateLimitItemPerSecond
 from limits.aio.storage import MovingWindowSupport, Storage
 from limits.aio.strategies import MovingWindowRateLimiter
 
-from biorelay_contracts.errors import ServiceUnavailableError
-from biorelay_contracts.protocol import Priority
+from biorelay_contracts.errors import RateLimitedError, ServiceUnavailableError
+from biorelay_contracts.protocol import Priority, missed_deadline
 from biorelay_workers.kit import Quota
 from biorelay_workers.runtime.stores.base import RESTART_DELAY, Store
+from biorelay_workers.runtime.throttle import Throttle, ThrottleState
 
 PERMIT_LIFETIME = 2.5
 """Seconds for which a permit is valid unless it is renewed, and so the most that a dead worker wastes."""
@@ -31,17 +32,16 @@ TURN_POLL_INTERVAL = 0.03
 TICKET_LIFETIME = 1.0
 BULK_HANDICAP = 3.0
 """Seconds by which bulk work counts as having come later. People pass it, but not for ever."""
-MAX_PAUSE = 60.0
-SLOW_SECONDS = 10.0
-RECOVERY_SECONDS = 20.0
-PACE_AFTER_A_PAUSE = 0.2
 
 
 class Wait(NamedTuple):
     """No permit is available for about this long."""
 
     seconds: float
-    paused: bool = False
+    refusal: RateLimitedError | None = None
+    """During a pause, the error for the calls that cannot sit it out."""
+    bulk_is_full: bool = False
+    """Whether only bulk work has to wait, as it has all the requests in flight that it may."""
 
     async def sleep(self) -> None:
         """Sleep until it is worth trying again."""
@@ -60,41 +60,63 @@ class RateLimiter:
             Window(source, "in_flight", quota.in_flight, quota.rest, counts_arrivals=False),
             *([Window(source, "minute", quota.per_minute, 60)] if quota.per_minute else []),
         ]
+        # Bulk work leaves the last place in flight to people, where there is more than one.
+        self._bulk_window = Window(source, "bulk_in_flight", max(1, quota.in_flight - 1), 0, counts_arrivals=False)
+        # After a refusal, one request at a time. Its place lasts until its outcome has been recorded.
+        self._probe_window = Window(source, "probe", 1, 1, counts_arrivals=False)
         self._store = store
         self._quota = quota
         self._margin = margin
         self._spacing_key = f"{source}:spacing"
 
-    async def try_acquire(self, priority: Priority) -> "Permit | Wait":
-        """A permit to use at once, or how long to wait. Waiting keeps a place until `fair_queue.leave`."""
-        granted = await self._attempt(priority)
-        await (self.fair_queue.join(priority) if isinstance(granted, Wait) else self.fair_queue.leave())
+    async def try_acquire(self, priority: Priority, pace: float = 1) -> "Permit | Wait":
+        """A permit to use at once, or how long to wait. Waiting keeps a place until `fair_queue.leave`.
+
+        `pace` is the share of the quota that requests of this kind may use.
+        """
+        granted = await self._attempt(priority, pace)
+        # Bulk work that cannot use its turn must not hold up a person's in another process.
+        keeps_place = isinstance(granted, Wait) and not granted.bulk_is_full
+        await (self.fair_queue.join(priority) if keeps_place else self.fair_queue.leave())
         return granted
 
-    async def acquire(self, priority: Priority) -> "Permit":
-        while isinstance(granted := await self.try_acquire(priority), Wait):
-            await granted.sleep()
-        return granted
+    async def acquire(self, timeout: float) -> "Permit":
+        """A permit for a further request of work that has begun, such as a redirect. A long pause is raised."""
+        with anyio.move_on_after(timeout):
+            while isinstance(granted := await self.try_acquire("interactive"), Wait):
+                if granted.refusal and granted.seconds > timeout:
+                    raise granted.refusal
+                await granted.sleep()
+            return granted
+        raise missed_deadline()
 
-    async def _attempt(self, priority: Priority) -> "Permit | Wait":
-        signals, tickets, spacing = await self._store.holders(self.throttle.key, self.fair_queue.key, self._spacing_key)
-        paused_for, pace = Throttle.read(signals)
-        if paused_for:
-            return Wait(paused_for, paused=True)
+    async def _attempt(self, priority: Priority, pace: float) -> "Permit | Wait":
+        keys = self.throttle.key, self.fair_queue.key, self._spacing_key, self._bulk_window.key
+        signals, tickets, spacing, bulk_in_flight = await self._store.holders(*keys)
+        throttle = ThrottleState.from_slots(signals)
+        if throttle.paused_for:
+            return Wait(throttle.paused_for, self.throttle.error(throttle))
         if (restart_delay := RESTART_DELAY - await self._store.age()) > 0:
             return Wait(restart_delay)
+        if priority == "bulk" and len(bulk_in_flight) >= self._bulk_window.amount < self._quota.in_flight:
+            return Wait(TURN_POLL_INTERVAL, bulk_is_full=True)
         if not self.fair_queue.is_our_turn(tickets, priority):
             return Wait(TURN_POLL_INTERVAL)
+        pace = min(pace, throttle.pace)
         # Evenly spaced bulk requests free their places one by one, so a person never waits a whole window.
         spaced = priority == "bulk" or pace < 1
         if spaced and spacing:
             return Wait(max(spacing.values()))
-        permit = Permit(self._store, self.windows, self._margin)
+        permit = Permit(self._store, self._windows_for(priority, throttle), self._margin, throttle.refusals)
         if wait := await permit.take():
             return wait
         if spaced:
             await self._store.hold({self._spacing_key: 1 / (self._quota.per_second * pace)}, "last")
         return permit
+
+    def _windows_for(self, priority: Priority, throttle: ThrottleState) -> list["Window"]:
+        probe = [self._probe_window] if throttle.refusals else []
+        return probe + self.windows + ([self._bulk_window] if priority == "bulk" else [])
 
 
 class PermitExpired(Exception):
@@ -104,7 +126,9 @@ class PermitExpired(Exception):
 class Permit:
     """The right to send one request: a place in each of the quota's windows."""
 
-    def __init__(self, store: Store, windows: Sequence["Window"], margin: float) -> None:
+    def __init__(self, store: Store, windows: Sequence["Window"], margin: float, refusals: int) -> None:
+        self.refusals = refusals
+        """The source's refusals in a row when this was granted. Requests that are refused together count as one."""
         self._store = store
         self._windows = windows
         self._margin = margin
@@ -291,44 +315,3 @@ class FairQueue:
         if ticket:
             with suppress(ServiceUnavailableError):
                 await self._store.hold({self.key: 0}, ticket)
-
-
-class Throttle:
-    """What a source has asked of all workers: a pause, or a slower pace.
-
-    Each request of the source's is a slot that expires by itself, named for its kind and amount.
-    """
-
-    def __init__(self, store: Store, source: str) -> None:
-        self.key = f"{source}:signals"
-        self._store = store
-
-    async def pause(self, seconds: float) -> None:
-        # Named for its length, so that a short pause does not end a long one.
-        await self._set(f"pause:{seconds:.1f}", min(seconds, MAX_PAUSE))
-
-    async def slow_down(self, pace: float) -> None:
-        """Keep to a share of the quota for a while, and then recover gradually. A share of 0 is a pause."""
-        lasting = SLOW_SECONDS + RECOVERY_SECONDS
-        if pace <= 0:
-            await self.pause(MAX_PAUSE)
-            await self._set(f"pace:{PACE_AFTER_A_PAUSE}", MAX_PAUSE + lasting)
-        elif pace < 1:
-            await self._set(f"pace:{pace:.2f}", lasting)
-
-    @staticmethod
-    def read(slots: Mapping[str, float]) -> tuple[float, float]:
-        """The seconds left of a pause, and the share of the quota to keep to."""
-        paused_for, pace = 0.0, 1.0
-        for name, seconds_left in slots.items():
-            kind, _, amount = name.partition(":")
-            if kind == "pause":
-                paused_for = max(paused_for, seconds_left)
-            elif kind == "pace":
-                pace = min(pace, 1 - (1 - float(amount)) * min(1, seconds_left / RECOVERY_SECONDS))
-        return paused_for, pace
-
-    async def _set(self, name: str, seconds: float) -> None:
-        # Without the store nothing is sent at all.
-        with suppress(ServiceUnavailableError):
-            await self._store.hold({self.key: seconds}, name)

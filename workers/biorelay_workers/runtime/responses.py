@@ -21,9 +21,19 @@ from biorelay_contracts.errors import (
     UpstreamError,
     error_from,
 )
-from biorelay_workers.kit import UNREADABLE, HttpResponse, InputRejected, Lookup, SourceBusy, SourceFailure, Upstream
+from biorelay_workers.kit import (
+    UNREADABLE,
+    FollowUp,
+    HttpResponse,
+    InputRejected,
+    Lookup,
+    SourceBusy,
+    SourceFailure,
+    Upstream,
+)
+from biorelay_workers.kit.lookup import Parser
 from biorelay_workers.runtime.cache import NOT_FOUND, Entry
-from biorelay_workers.runtime.ratelimit import MAX_PAUSE
+from biorelay_workers.runtime.throttle import MAX_PAUSE
 
 MAX_BYTES_PARSED_INLINE = 2**17
 """A larger body is parsed in a thread, so that it holds up no other call."""
@@ -40,12 +50,12 @@ class ResponseReader:
         self._threads = anyio.CapacityLimiter(2)
 
     async def read(
-        self, lookup: Lookup[Any, Any], keys: Sequence[Hashable], response: HttpResponse
-    ) -> list[Entry | BiorelayError | SourceFailure]:
-        """Each key's value or own failure. A failure of the whole request is raised."""
+        self, lookup: Lookup[Any, Any], parse: Parser[Any, Any], keys: Sequence[Hashable], response: HttpResponse
+    ) -> list[Entry | BiorelayError | SourceFailure] | FollowUp[Any, Any]:
+        """Each key's value or own failure, or else the next request. A failure of the whole request is raised."""
         if response.body.seek(0, io.SEEK_END) <= MAX_BYTES_PARSED_INLINE:
-            return self._read(lookup, keys, response)
-        return await anyio.to_thread.run_sync(self._read, lookup, keys, response, limiter=self._threads)
+            return self._read(lookup, parse, keys, response)
+        return await anyio.to_thread.run_sync(self._read, lookup, parse, keys, response, limiter=self._threads)
 
     def error_for(self, failure: SourceFailure, retry_after: float) -> BiorelayError:
         """The error that a caller gets when there is no retry left for a failure."""
@@ -69,18 +79,20 @@ class ResponseReader:
         return error_from(ErrorDetail(**fields))
 
     def _read(
-        self, lookup: Lookup[Any, Any], keys: Sequence[Hashable], response: HttpResponse
-    ) -> list[Entry | BiorelayError | SourceFailure]:
+        self, lookup: Lookup[Any, Any], parse: Parser[Any, Any], keys: Sequence[Hashable], response: HttpResponse
+    ) -> list[Entry | BiorelayError | SourceFailure] | FollowUp[Any, Any]:
         try:
             self._upstream.check(response)
             self._check_status(lookup, response.status)
-            parsed = lookup.parse(response, keys)
+            parsed = parse(response, keys)
         except SourceFailure as failure:
             failure.retry_after = _retry_after(response.headers.get("retry-after", ""))
             raise
         except UNREADABLE:
             self._check_status(lookup, response.status)
             raise SourceFailure("sent an answer that cannot be read", Reason.UNREADABLE) from None
+        if isinstance(parsed, FollowUp):
+            return parsed
         left_out, now = SourceFailure("left a record out of its answer", Reason.UNREADABLE), time.time()
         return [_as_entry(lookup, parsed.get(key, left_out), now) for key in keys]
 
@@ -89,14 +101,23 @@ class ResponseReader:
             return
         if status in (429, 503):
             raise SourceBusy(f"answered with HTTP status {status}")
-        if status in (400, 413, 414):
+        if status in (408, 504):
+            raise SourceFailure(f"ran out of time (HTTP status {status})", Reason.TIMEOUT)
+        if 300 <= status < 400:
+            message = f"{self._title} redirected the request to another host or in circles, so it was not followed."
+            hint = "The network may want a login, or the source may have moved. Run `biorelay doctor` to check."
+            raise UpstreamError(message, hint, reason=Reason.REDIRECTED, retryable=False)
+        if status in (413, 414):
+            message = f"This input is too long for {self._title} (HTTP status {status})."
+            raise InputRejected(UnresolvedEntityError(message, "Send a shorter one.", reason=Reason.TOO_LARGE))
+        if status == 400:
             message = f"{self._title} does not accept this input (HTTP status {status})."
             raise InputRejected(UnresolvedEntityError(message, "Check its spelling, or find its id with a search."))
         if status in (401, 403, 407):
             message = f"{self._title}, or a proxy on the way to it, denied access (HTTP status {status})."
             hint = "It may have blocked this network address. Run `biorelay doctor` to check."
             raise UpstreamError(message, hint, reason=Reason.REFUSED, retryable=False)
-        if 400 <= status < 500 and status != 408:
+        if 400 <= status < 500:
             message = f"{self._title} did not understand biorelay's request (HTTP status {status})."
             hint = "Its API may have changed. Run `biorelay doctor` to check, and look for a newer biorelay."
             raise UpstreamError(message, hint, reason=Reason.UNEXPECTED_STATUS, retryable=False)

@@ -20,6 +20,8 @@ class WorkerSettings:
     margin: float
     """Seconds that a written request may take to reach the source."""
     retry_delays: tuple[float, ...] = (1, 2, 4)
+    download_url: str | None = field(default=None, repr=False)
+    """Replaces the scheme and host of every file download."""
 
 
 def read_worker_settings(environment: Environment, services: Mapping[str, Service]) -> WorkerSettings:
@@ -33,6 +35,7 @@ def read_worker_settings(environment: Environment, services: Mapping[str, Servic
         store=store_location(environment),
         cache_size=int(environment.number("BIORELAY_CACHE_MB", 256, 0, 1_000_000) * 2**20),
         margin=environment.number("BIORELAY_QUOTA_MARGIN_MS", 250, 250, 10_000) / 1000,
+        download_url=(environment.url("BIORELAY_DOWNLOAD_URL", "https", "http") or "").rstrip("/") or None,
     )
 
 

@@ -20,7 +20,7 @@ from biorelay_contracts.protocol import REQUEST_ID_HEADER, SUBJECT_PREFIX, TRACE
 from biorelay_contracts.validation import parse_request
 from biorelay_workers.kit import Call, Fetch, Service
 from biorelay_workers.runtime.fetcher import Fetcher, open_fetcher
-from biorelay_workers.runtime.queue import Schedule
+from biorelay_workers.runtime.jobs import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
 from biorelay_workers.runtime.stores.base import Store
@@ -136,15 +136,13 @@ class _CallBackend:
     schedule: Schedule
 
     async def resolve(self, fetches: Sequence[Fetch[Any]]) -> None:
-        if not fetches:
-            return
-        declared = self.endpoint.service.lookups
-        if undeclared := {fetch.lookup.name for fetch in fetches if fetch.lookup not in declared}:
-            raise LookupError(f"{self.endpoint.source} must declare {undeclared} in SERVICE.lookups")
-        assert self.endpoint.fetcher, "a service with lookups has an upstream"
-        await self.endpoint.fetcher.resolve(fetches, self.schedule)
+        if fetches:
+            await self._fetcher_for(fetches).resolve(fetches, self.schedule)
         if any(fetch.lookup.essential and not (fetch.cached or fetch.error) for fetch in fetches):
             self.schedule = replace(self.schedule, begun=True)
+
+    async def find_uncached(self, fetches: Sequence[Fetch[Any]]) -> list[Fetch[Any]]:
+        return await self._fetcher_for(fetches).find_uncached(fetches, self.schedule) if fetches else []
 
     async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
         if operation.source not in self.endpoint.service.calls:
@@ -156,6 +154,13 @@ class _CallBackend:
                 operation, arguments, replace(self.schedule.options, timeout=seconds)
             )
         raise missed_deadline()
+
+    def _fetcher_for(self, fetches: Sequence[Fetch[Any]]) -> Fetcher:
+        declared = self.endpoint.service.lookups
+        if undeclared := {fetch.lookup.name for fetch in fetches if fetch.lookup not in declared}:
+            raise LookupError(f"{self.endpoint.source} must declare {undeclared} in SERVICE.lookups")
+        assert self.endpoint.fetcher, "a service with lookups has an upstream"
+        return self.endpoint.fetcher
 
 
 def _wrong_subject(subject: str) -> InvalidArgumentError:

@@ -1,0 +1,126 @@
+"""What becomes of a batch that failed: a retry after a delay, a probe with one key, a split, or an error.
+
+A batch can fail because the source is down, because it is too large, or because of one record in it. A lone key
+tells these apart: if that fails too, the source is down; if it succeeds, the batch is split until its parts pass.
+"""
+
+import random
+from collections.abc import Mapping, Sequence
+
+import anyio
+
+from biorelay_contracts.errors import BiorelayError, Reason
+from biorelay_workers.kit import SourceFailure
+from biorelay_workers.runtime.batching import Bisection
+from biorelay_workers.runtime.jobs import Job
+from biorelay_workers.runtime.queue import JobQueue
+from biorelay_workers.runtime.responses import ResponseReader
+
+FAILURES_BEFORE_A_PROBE = {Reason.TIMEOUT: 1, Reason.SERVER_ERROR: 2, Reason.UNREADABLE: 2}
+"""The failures that a batch's own keys can cause. A time-out is too costly to sit through twice."""
+
+
+class Retrier:
+    """Puts one source's failed jobs back into its queue, within bounds on attempts and requests."""
+
+    def __init__(self, queue: JobQueue, reader: ResponseReader, delays: Sequence[float]) -> None:
+        self._queue = queue
+        self._reader = reader
+        self._delays = delays
+
+    def delay_after(self, failures: int) -> float:
+        """The seconds to wait after so many failures in a row."""
+        return self._delays[min(failures, len(self._delays)) - 1] * random.uniform(1, 1.25)
+
+    def part_to_send(self, batch: list[Job]) -> list[Job]:
+        """The whole batch or, while the source is in doubt, one key of it as a probe."""
+        bisection = batch[0].bisection
+        if bisection is None or bisection.source_is_up:
+            return batch
+        probe = random.choice([job for job in batch if not job.was_probe] or batch)
+        probe.was_probe = True
+        return [probe]
+
+    def after_answer(self, batch: list[Job], sent: list[Job]) -> None:
+        """Carry on with a bisection, now that the source has answered a part of it."""
+        if not (bisection := batch[0].bisection):
+            return
+        bisection.note_answer(len(sent))
+        if rest := [job for job in batch if job not in sent]:
+            self._split(rest, bisection)
+        elif not bisection.keys_left:
+            # No record was at fault, which leaves the size.
+            self._queue.policy_of(batch[0].lookup).shrink_to(bisection.smallest_failure // 2)
+
+    def after_rejection(self, batch: list[Job], sent: list[Job], error: BiorelayError) -> None:
+        """Split a batch of which the source rejects a key, until the error reaches only that key."""
+        policy = self._queue.policy_of(batch[0].lookup)
+        if not batch[0].lookup.retries:
+            return self._fail(batch, error)
+        bisection = self._bisection_of(batch)
+        bisection.note_answer(0)
+        if len(sent) == 1:
+            policy.restore(bisection.limit_before)
+            self._fail(sent, error)
+        elif error.reason == Reason.TOO_LARGE:
+            policy.shrink_to(len(sent) // 2)
+        return self._split([job for job in batch if job.state == "sent"], bisection)
+
+    async def after_failure(self, batch: list[Job], sent: list[Job], failure: SourceFailure) -> None:
+        """Deal with the failure of a whole request."""
+        failures = 1 + max(job.failures for job in batch)
+        may_be_the_keys = failures >= FAILURES_BEFORE_A_PROBE.get(failure.reason, failures + 1)
+        if may_be_the_keys and batch[0].lookup.retries and (len(batch) > 1 or batch[0].bisection):
+            bisection = self._bisection_of(batch)
+            self._learn_from_failure(sent, bisection, failure)
+            if len(batch) > 1 and bisection.source_is_up:
+                return self._split(batch, bisection)
+        return await self.retry(dict.fromkeys(batch, failure))
+
+    async def retry(self, failed: Mapping[Job, SourceFailure]) -> None:
+        """Queue failed jobs again after a delay: the same for all, so that they can share a request again."""
+        first = next(iter(failed.values()))
+        delay = first.retry_after or self.delay_after(1 + max(job.failures for job in failed))
+        errors = {failure: self._reader.error_for(failure, delay) for failure in set(failed.values())}
+        for job, failure in failed.items():
+            job.failures += 1
+            if job.failures > len(self._delays) or not job.lookup.retries:
+                self._queue.finish(job, errors[failure])
+            else:
+                self._queue.back_off(job, errors[failure], until=anyio.current_time() + delay)
+        await anyio.sleep(delay)
+        self._queue.requeue(failed)
+
+    def _learn_from_failure(self, sent: list[Job], bisection: Bisection, failure: SourceFailure) -> None:
+        policy = self._queue.policy_of(sent[0].lookup)
+        bisection.note_failure(len(sent))
+        if len(sent) == 1:
+            policy.restore(bisection.limit_before)
+            if bisection.source_is_up:
+                policy.suspect(sent[0].fetch.key_json)
+        elif failure.reason is Reason.TIMEOUT:
+            # At once, as the callers may be gone before a bisection could show it.
+            policy.shrink_to(len(sent) // 2)
+
+    def _bisection_of(self, batch: list[Job]) -> Bisection:
+        """The bisection that the batch is a part of, which begins now if there is none."""
+        if bisection := batch[0].bisection:
+            return bisection
+        bisection = Bisection(len(batch), self._queue.policy_of(batch[0].lookup).limit)
+        for job in batch:
+            job.bisection = job.split_group = bisection
+        return bisection
+
+    def _split(self, batch: list[Job], bisection: Bisection) -> None:
+        bisection.requests_left -= min(2, len(batch))
+        if bisection.requests_left < 0:
+            failure = SourceFailure("failed on a request that this lookup shared with many faulty ones")
+            return self._fail(batch, self._reader.error_for(failure, 0))
+        halves = object(), object()
+        for place, job in enumerate(batch):
+            # A half that fails is not sent whole a second time, and a lone key keeps two retries.
+            job.split_group, job.failures, job.last_error = halves[2 * place // len(batch)], 1, None
+        return self._queue.requeue(batch)
+
+    def _fail(self, batch: list[Job], error: BiorelayError) -> None:
+        self._queue.fail(batch, self._reader.without_secrets(error))
