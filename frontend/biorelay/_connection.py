@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_JOURNALLED_SOURCES = frozenset({"chembl", "entrez", "hgnc", "pubchem", "string", "uniprot"})
+"""The sources whose addresses name a journal. Adding one would orphan the journals of interrupted jobs."""
+
 
 class RequestCount(NamedTuple):
     """The number of requests that the workers have sent to the sources since they started."""
@@ -55,7 +58,8 @@ class Connection:
         """The addresses of the broker, or else of the sources. It is part of the identity of a job's journal."""
         if isinstance(self._settings, NatsSettings):
             return " ".join(self._settings.servers)
-        return " ".join(without_secrets(upstream.url) for upstream in self._settings.upstreams.values())
+        upstreams = self._settings.upstreams
+        return " ".join(without_secrets(upstreams[name].url) for name in upstreams if name in _JOURNALLED_SOURCES)
 
     @property
     def caller(self) -> Caller:

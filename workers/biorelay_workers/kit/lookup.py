@@ -39,6 +39,8 @@ class HttpRequest:
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
     """With a body, such as JSON or XML, the request is a POST. Name its type in `headers`."""
+    host: str = ""
+    """The name of one of `Upstream.other_hosts`, if the request goes there."""
     download_from: str = ""
     """The scheme and host of a file that the source keeps outside its API. `BIORELAY_DOWNLOAD_URL` replaces them."""
 

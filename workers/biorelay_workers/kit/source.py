@@ -30,6 +30,9 @@ class Upstream:
     quota: Quota
     timeout: float = 20
     """Seconds for one whole request, body included."""
+    other_hosts: Mapping[str, str] = field(default_factory=dict)
+    """Further hosts under the same quota, by name. `BIORELAY_<SOURCE>_<NAME>_URL` replaces each."""
+    user_agent: str = "{product} (rate-limited gateway; {library})"
     identity: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Parameters added to every request's form, or to its query if it has no form."""
     secrets: tuple[str, ...] = field(default=(), repr=False)

@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup
 
 from biorelay_contracts.environment import without_secrets
 from biorelay_contracts.errors import ServiceUnavailableError, error_from
-from biorelay_workers.kit import DAY, Fetch, Lookup
+from biorelay_workers.kit import DAY, Fetch, Lookup, Upstream
 from biorelay_workers.runtime.stores.base import Store
 
 FORMAT_VERSION = b"1"
@@ -58,11 +58,11 @@ class _SharedRead:
 class Cache:
     """One source's entries in the store."""
 
-    def __init__(self, store: Store, tasks: TaskGroup, source: str, url: str, max_size: int) -> None:
+    def __init__(self, store: Store, tasks: TaskGroup, source: str, upstream: Upstream, max_size: int) -> None:
         self._store = store
         self._tasks = tasks
         self._source = source
-        self._url = without_secrets(url)
+        self._url = " ".join(without_secrets(url) for url in (upstream.url, *upstream.other_hosts.values()))
         self._max_size = max_size
         self._next_read: _SharedRead | None = None
 

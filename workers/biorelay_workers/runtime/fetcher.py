@@ -33,7 +33,7 @@ class Fetcher:
 
     def __init__(self, source: str, settings: WorkerSettings, store: Store, stats: Stats, tasks: TaskGroup) -> None:
         upstream = settings.upstreams[source]
-        self.cache = Cache(store, tasks, source, upstream.url, settings.cache_size)
+        self.cache = Cache(store, tasks, source, upstream, settings.cache_size)
         self.queue = JobQueue(source, upstream)
         self.limiter = RateLimiter(store, source, upstream.quota, settings.margin)
         self.actor = Actor(source, settings, self.queue, self.limiter, self.cache, stats)

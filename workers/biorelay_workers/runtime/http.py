@@ -27,7 +27,7 @@ from biorelay_workers.kit import (
 from biorelay_workers.runtime.ratelimit import Permit, RateLimiter
 from biorelay_workers.runtime.stats import Stats
 
-USER_AGENT = f"biorelay/{__version__} (rate-limited gateway; python-httpx/{httpx.__version__})"
+PRODUCT, LIBRARY = f"biorelay/{__version__}", f"python-httpx/{httpx.__version__}"
 CONNECT_TIMEOUT = 5.0
 MAX_REDIRECTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -81,13 +81,16 @@ class HttpClient:
             raise SourceFailure(f"broke off or garbled its answer ({type(error).__name__})") from None
 
     def _base_url(self, request: HttpRequest) -> str:
-        return (self._download_url or request.download_from) if request.download_from else self._upstream.url
+        if request.download_from:
+            return self._download_url or request.download_from
+        return self._upstream.other_hosts[request.host] if request.host else self._upstream.url
 
     def _connect(self) -> httpx.AsyncClient:
         if self._client is None:
+            user_agent = self._upstream.user_agent.format(product=PRODUCT, library=LIBRARY)
             try:
                 self._client = httpx.AsyncClient(
-                    headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
+                    headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
                     timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
                     verify=_tls_context(),
                 )
