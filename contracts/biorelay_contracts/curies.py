@@ -5,7 +5,7 @@ Operations that fetch a record take nothing else, since a bare number could belo
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
@@ -14,6 +14,15 @@ from biorelay_contracts.errors import UnresolvedEntityError, excerpt
 
 _DIGITS = "[0-9]{1,100}"
 _ACCESSION = "(?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})(?:-[0-9]{1,4})?"
+_ENSEMBL_GENE = "ENS[A-Z]{0,4}G[0-9]{11}"
+_ENSEMBL_FEATURE = "ENS[A-Z]{0,4}[GTP][0-9]{11}"
+_ENSEMBL_VERSION = r"(?:\.[0-9]{1,4}(?:_[0-9]{1,4})?)?"
+# For fly, worm, yeast and mouse strains, Ensembl uses the ids of those who annotate them.
+_ADOPTED_GENE = "FBgn[0-9]{7}|WBGene[0-9]{8}|Y[A-P][LR][0-9]{3}[WC](?:-[A-Z])?|MGP_[A-Za-z0-9]{1,20}_G[0-9]{7}"
+_NCT = "NCT[0-9]{8}"
+_REACTOME = "R-[A-Z]{3}-[0-9]{1,12}"
+# Those from which Open Targets takes its diseases, phenotypes and measurements.
+_ONTOLOGIES = "MONDO|EFO|Orphanet|HP|MP|OTAR|DOID|NCIT|GO|OBA|OBI|OGMS|PATO|GSSO|UBERON"
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,8 @@ class Curie:
     """The operation that finds such identifiers."""
     misspelt_prefix: str
     """A pattern, matched in any letter case, for what people write in place of the prefix."""
+    own_spelling: str | None = None
+    """A pattern for a spelling without the prefix that leaves no doubt, such as `CHEMBL25`. Its group is the id."""
 
     def of(self, local_id: object) -> str:
         """The CURIE for the database's own id."""
@@ -38,6 +49,8 @@ class Curie:
 
     def canonical(self, text: str) -> str | None:
         """The CURIE as the source spells it, or None if the text is not exactly one of this kind."""
+        if self.own_spelling and (spelt := re.fullmatch(self.own_spelling, text)):
+            text = self.of(spelt[1])
         local_id = self.local(text)
         if not text.startswith(self.prefix) or not re.fullmatch(self.local_pattern, local_id):
             return None
@@ -47,11 +60,39 @@ class Curie:
     def repair(self, text: str) -> str | None:
         """The CURIE that a near miss, such as `CID2244` or a bare id, most likely means."""
         local_id = re.sub(rf"^(?:{self.misspelt_prefix})[\s:_]*", "", text.strip(), flags=re.IGNORECASE)
-        return self.canonical(self.of(local_id)) or self.canonical(self.of(local_id.upper()))
+        guesses = (self.of(local_id), self.of(local_id.upper()), local_id.upper())
+        return next(filter(None, map(self.canonical, guesses)), None)
 
     def parse(self, text: str) -> str:
         """The canonical CURIE. Raises UNRESOLVED_ENTITY for any other text."""
         return parse_curie(text, self)
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(self.parse, handler(source))
+
+
+class OntologyTerm(Curie):
+    """A term of one of several ontologies, each with its own prefix. The local id is OBO's form, `MONDO_0009061`."""
+
+    def of(self, local_id: object) -> str:
+        return str(local_id).replace("_", ":", 1)
+
+    def local(self, curie: str) -> str:
+        return curie.replace(":", "_", 1)
+
+    def canonical(self, text: str) -> str | None:
+        return self.of(text) if re.fullmatch(self.local_pattern, self.local(text)) else None
+
+
+class AnyCurie:
+    """Several kinds of identifier. `Annotated[str, AnyCurie(A, B)]` makes an argument that accepts either."""
+
+    def __init__(self, *kinds: Curie) -> None:
+        self.kinds = kinds
+
+    def parse(self, text: str) -> str:
+        """The canonical CURIE. Raises UNRESOLVED_ENTITY for any other text."""
+        return parse_curie(text, *self.kinds)
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.no_info_after_validator_function(self.parse, handler(source))
@@ -62,10 +103,11 @@ def parse_curie(text: str, *kinds: Curie) -> str:
     if curie := next(filter(None, (kind.canonical(text) for kind in kinds)), None):
         return curie
     meant = " or ".join(filter(None, (kind.repair(text) for kind in kinds)))
+    searches = " or ".join(dict.fromkeys(kind.search for kind in kinds))
     advice = f"Did you mean {meant}? Otherwise call" if meant else "Call"
     raise UnresolvedEntityError(
         f"{excerpt(text)!r} is not an identifier of the form {' or '.join(kind.example for kind in kinds)}.",
-        f"{advice} {' or '.join(kind.search for kind in kinds)} and pass the id of a result.",
+        f"{advice} {searches} and pass the id of a result.",
         invalid_input=text,
     )
 
@@ -85,4 +127,48 @@ NCBI_GENE = Curie(
 )
 UNIPROT_PROTEIN = Curie("UniProtKB:", _ACCESSION, "UniProtKB:P04637", "search_uniprot", "uniprot(?:kb)?")
 HGNC_GENE = Curie("HGNC:", _DIGITS, "HGNC:11998", "resolve_gene_symbol", "hgnc")
-CHEMBL_ENTITY = Curie("CHEMBL:", _DIGITS, "CHEMBL:25", "search_drugs", r"chembl(?:(?:\.compound)?:chembl)?")
+CHEMBL_ENTITY = Curie(
+    "CHEMBL:", _DIGITS, "CHEMBL:25", "search_drugs", r"chembl(?:(?:\.compound)?:chembl)?", f"CHEMBL({_DIGITS})"
+)
+ENSEMBL_FEATURE = Curie(
+    "ENSEMBL:",
+    f"{_ENSEMBL_FEATURE}{_ENSEMBL_VERSION}|{_ADOPTED_GENE}|FB(?:tr|pp)[0-9]{{7}}|LRG_[0-9]{{1,6}}",
+    "ENSEMBL:ENSG00000141510",
+    "search_genes",
+    "ensembl",
+    f"({_ENSEMBL_FEATURE}{_ENSEMBL_VERSION})",
+)
+"""A gene, transcript or protein. A version stays on the id, for the operation to compare with the current one."""
+ENSEMBL_GENE = Curie(
+    "ENSEMBL:",
+    f"{_ENSEMBL_GENE}|{_ADOPTED_GENE}",
+    "ENSEMBL:ENSG00000141510",
+    "search_genes",
+    "ensembl",
+    f"(?:ENSEMBL:)?({_ENSEMBL_GENE}){_ENSEMBL_VERSION}(?:_PAR_Y)?",
+)
+"""A gene, whatever its version."""
+CLINVAR_VARIANT = Curie(
+    "ClinVar:",
+    _DIGITS,
+    "ClinVar:13961",
+    "search_variants",
+    "clinvar",
+    r"(?:ClinVar:)?VCV([0-9]{1,12})(?:\.[0-9]{1,4})?",
+)
+CLINICAL_TRIAL = Curie(
+    "ClinicalTrials:", _NCT, "ClinicalTrials:NCT02576665", "search_trials", r"clinicaltrials(?:\.gov)?", f"({_NCT})"
+)
+REACTOME_PATHWAY = Curie(
+    "Reactome:",
+    _REACTOME,
+    "Reactome:R-HSA-109581",
+    "search_pathways",
+    "reactome",
+    rf"(?:Reactome:)?({_REACTOME})(?:\.[0-9]{{1,3}})?",
+)
+DISEASE = OntologyTerm("", f"(?:{_ONTOLOGIES})_[A-Z]{{0,2}}[0-9]{{1,12}}", "MONDO:0009061", "search_diseases", "obo")
+
+ANY_GENE = AnyCurie(NCBI_GENE, HGNC_GENE, ENSEMBL_GENE)
+GeneId = Annotated[str, ANY_GENE]
+"""An argument that takes a gene by its NCBI, HGNC or Ensembl CURIE."""

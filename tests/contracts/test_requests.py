@@ -56,7 +56,7 @@ def test_leading_zeros_are_dropped_as_the_source_drops_them():
         (curies.NCBI_GENE, "GeneID:7157", "NCBIGene:7157"),
         (curies.NCBI_GENE, "NCBIGene:7157,672", None),
         (curies.UNIPROT_PROTEIN, "uniprot:p04637", "UniProtKB:P04637"),
-        (curies.CHEMBL_ENTITY, "CHEMBL25", "CHEMBL:25"),
+        (curies.CHEMBL_ENTITY, "chembl25", "CHEMBL:25"),
     ],
 )
 def test_anything_else_is_refused_with_the_search_and_any_correction(kind, text, meant):

@@ -75,7 +75,7 @@ async def test_hops_that_are_not_wanted_cost_nothing(ask, simulator):
 
 
 async def test_wrong_ids(ask):
-    assert "Did you mean CHEMBL:941?" in (await ask("trace_drug", id="CHEMBL941"))["error"]["recovery_hint"]
+    assert "Did you mean CHEMBL:941?" in (await ask("trace_drug", id="chembl941"))["error"]["recovery_hint"]
     assert (await ask("trace_drug", id="imatinib"))["error"]["code"] == "UNRESOLVED_ENTITY"
     assert (await ask("trace_drug", id="CHEMBL:7"))["error"]["code"] == "ENTITY_NOT_FOUND"
 

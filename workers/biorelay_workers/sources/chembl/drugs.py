@@ -93,7 +93,7 @@ SEARCH = Lookup("search", Search, Block[DrugSummary], _search_request, _parse_se
 
 async def search_drugs(request: SearchDrugs, call: Call) -> DrugPage:
     offset, release = request.offset, current_release()
-    text = from_curie(request.query) if CHEMBL_ENTITY.canonical(request.query) else request.query
+    text = from_curie(curie) if (curie := CHEMBL_ENTITY.canonical(request.query)) else request.query
     first = SEARCH.of(Search(text, offset - offset % SEARCH_BLOCK))
     await call.resolve(first, release)
     hits, total = await read_window(call, first, offset, request.page_size)
