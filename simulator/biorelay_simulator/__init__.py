@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from biorelay_simulator.faults import Fault
+    from biorelay_simulator.habits import Habits
     from biorelay_simulator.simulator import Simulator, serve
     from biorelay_simulator.traffic import Arrival, Stats
 
-__all__ = ["Arrival", "Fault", "Simulator", "Stats", "serve"]
+__all__ = ["Arrival", "Fault", "Habits", "Simulator", "Stats", "serve"]
 
 
 def __getattr__(name: str) -> object:

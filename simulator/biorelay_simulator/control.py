@@ -6,6 +6,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from biorelay_simulator.faults import Fault
+from biorelay_simulator.habits import Habits
 from biorelay_simulator.source import Reply, Request, json_reply
 from biorelay_simulator.traffic import Arrival, Traffic
 
@@ -54,6 +55,12 @@ def _inject(traffic: Traffic, request: Request) -> object:
     return _DONE
 
 
+def _set_habits(traffic: Traffic, request: Request) -> object:
+    arguments = _arguments(request, optional=[field.name for field in fields(Habits)])
+    traffic.set_habits(arguments.pop("source"), Habits(**arguments))
+    return _DONE
+
+
 def _drift(traffic: Traffic, request: Request) -> object:
     traffic.drift(_arguments(request)["source"])
     return _DONE
@@ -82,6 +89,7 @@ _ROUTES: dict[str, tuple[str, Callable[[Traffic, Request], object]]] = {
     "stats": ("GET", _stats),
     "requests": ("GET", _requests),
     "faults": ("POST", _inject),
+    "habits": ("POST", _set_habits),
     "drift": ("POST", _drift),
     "reset": ("POST", _reset),
 }

@@ -9,6 +9,7 @@ from typing import Self
 
 from biorelay_simulator.defaults import DEFAULT_HOST, DEFAULT_LATENCY, DEFAULT_PORT
 from biorelay_simulator.faults import MAX_SECONDS, Fault, is_duration
+from biorelay_simulator.habits import Habits
 from biorelay_simulator.server import Server
 from biorelay_simulator.sources import SOURCES
 from biorelay_simulator.traffic import Arrival, Stats, Traffic
@@ -56,7 +57,8 @@ class Simulator:
     @property
     def environment(self) -> dict[str, str]:
         """The settings that point biorelay at this simulator."""
-        return {f"BIORELAY_{source.name.upper()}_URL": self.url for source in SOURCES}
+        hosts = [*(host for source in SOURCES for host in (source.name, *source.other_hosts)), "download"]
+        return {f"BIORELAY_{host.upper()}_URL": self.url for host in hosts}
 
     def requests(self, source: str | None = None) -> list[Arrival]:
         """The latest requests to one source or to all, oldest first."""
@@ -70,12 +72,16 @@ class Simulator:
         """Queue a fault. A request takes the oldest one that matches its path."""
         self._traffic.inject(source, fault)
 
+    def set_habits(self, source: str, habits: Habits) -> None:
+        """Make a source rough from now on. This replaces its earlier habits, and ends a block."""
+        self._traffic.set_habits(source, habits)
+
     def drift(self, source: str) -> None:
         """Rename keys in the source's replies, as real sources do without notice."""
         self._traffic.drift(source)
 
     def reset(self) -> None:
-        """Forget the log, the counters, the quota spent, waiting faults and drift."""
+        """Forget the log, the counters, the quota spent, waiting faults, habits and drift."""
         self._traffic.reset()
 
 

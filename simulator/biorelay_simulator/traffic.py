@@ -1,5 +1,6 @@
 """The simulator's state: what arrived, what is over quota, and which faults are waiting."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -7,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from biorelay_simulator.faults import Fault
+from biorelay_simulator.habits import Habits
 from biorelay_simulator.source import Request, Source
 
 LOG_LENGTH = 20_000
@@ -28,12 +30,13 @@ class Arrival:
 
 @dataclass
 class Stats:
-    """A source's counters. Refused requests count in all four."""
+    """A source's counters. `refused` counts requests over the quota, and `blocked` those into a block."""
 
     requests: int = 0
     refused: int = 0
     peak_per_second: int = 0
     peak_in_flight: int = 0
+    blocked: int = 0
 
 
 @dataclass
@@ -43,6 +46,9 @@ class _State:
     in_flight: int = 0
     faults: list[Fault] = field(default_factory=list)
     drifted: bool = False
+    habits: Habits = field(default_factory=Habits)
+    requests_until_block: float = math.inf
+    blocked_until: float = -math.inf
 
     def count_arrival(self, now: float) -> None:
         while self.last_second and now - self.last_second[0] >= 1:
@@ -56,6 +62,16 @@ class _State:
     def is_over_quota(self, source: Source, request: Request) -> bool:
         too_many_in_flight = source.max_in_flight is not None and self.in_flight > source.max_in_flight
         return too_many_in_flight or len(self.last_second) > source.per_second(request)
+
+    def count_towards_block(self, now: float) -> bool:
+        """Count a request, and return whether it meets a block. Each that does prolongs it."""
+        self.requests_until_block -= 1
+        if self.requests_until_block < 0 or now < self.blocked_until:
+            self.requests_until_block = math.inf
+            self.blocked_until = now + self.habits.block_seconds
+            self.stats.blocked += 1
+            return True
+        return False
 
     def take_fault(self, path: str) -> Fault | None:
         for position, fault in enumerate(self.faults):
@@ -94,14 +110,15 @@ class Traffic:
     def admit(self, source: Source, request: Request) -> Admission:
         """Log and count a request, and decide how it is to be answered."""
         with self._lock:
-            state = self._states[source.name]
-            state.count_arrival(time.monotonic())
+            state, now = self._states[source.name], time.monotonic()
+            state.count_arrival(now)
             request.arrivals_this_second = len(state.last_second)
             refused = self._enforce_quota and state.is_over_quota(source, request)
             state.stats.refused += refused
+            refused |= state.count_towards_block(now)
             arrival = Arrival(source.name, request.method, request.path, request.params, request.headers, time.time())
             self._log.append(arrival)
-            fault = None if refused else state.take_fault(request.path)
+            fault = None if refused else state.take_fault(request.path) or state.habits.fault_for(request)
             return Admission(arrival, refused, fault, state.drifted, state)
 
     def finish(self, admission: Admission, status: int | None) -> None:
@@ -124,6 +141,12 @@ class Traffic:
     def inject(self, source: str, fault: Fault) -> None:
         with self._lock:
             self._state(source).faults.append(fault)
+
+    def set_habits(self, source: str, habits: Habits) -> None:
+        with self._lock:
+            state = self._state(source)
+            state.habits, state.blocked_until = habits, -math.inf
+            state.requests_until_block = math.inf if habits.block_after is None else habits.block_after
 
     def drift(self, source: str) -> None:
         with self._lock:
