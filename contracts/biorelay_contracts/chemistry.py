@@ -1,11 +1,13 @@
 """InChIKeys and CAS numbers as people write them, so that every source and interface reads them alike."""
 
 import re
+from collections.abc import Iterable
 
 CAS_PATTERN = r"[1-9][0-9]{1,6}-[0-9]{2}-[0-9]"
 """A CAS number as the registry writes it."""
 
 _CAS = re.compile(rf"(?:CAS(?:-?(?:RN|No\.?|number))?[:#-]*)?0*({CAS_PATTERN})", re.IGNORECASE)
+_BARE_NUMBER = re.compile(r"0*([0-9]{1,10})(?:[.,]0{1,2})?")
 _INCHIKEY = re.compile(r"(?:INCHIKEY=)?([A-Z]{14}-[A-Z]{10}-[A-Z])")
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 
@@ -36,3 +38,24 @@ def is_cas(text: str) -> bool:
         return False
     check_digit, *digits = map(int, reversed(text.replace("-", "")))
     return sum(place * digit for place, digit in enumerate(digits, 1)) % 10 == check_digit
+
+
+def numbers_among_cas(texts: Iterable[str]) -> dict[str, str]:
+    """If the texts are mostly CAS numbers, each bare number among them, with a note on why it is ambiguous.
+
+    Exports drop a CAS number's hyphens, and what is left is nearly always the CID of some other compound.
+    """
+    distinct = {text for text in texts if text.strip()}
+    numbers = {text: found[1] for text in distinct if (found := _BARE_NUMBER.fullmatch(text.strip()))}
+    cas_count = sum(as_cas(text) is not None for text in distinct) if numbers else 0
+    if cas_count <= len(numbers) or 2 * cas_count < len(distinct) - len(numbers):
+        return {}
+    return {text: _bare_number_note(digits) for text, digits in numbers.items()}
+
+
+def _bare_number_note(digits: str) -> str:
+    cas = f"{digits[:-3]}-{digits[-3:-1]}-{digits[-1]}"
+    return (
+        "Most of the values are CAS numbers, so this may be a CAS number without its hyphens rather than a CID. "
+        f"Write {cas if is_cas(cas) else 'the CAS number with its hyphens'}, or PubChem:CID{digits} for the CID."
+    )

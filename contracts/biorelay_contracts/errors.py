@@ -93,6 +93,10 @@ class Reason(StrEnum):
     """The input is a word such as NA."""
     SEVERAL_VALUES = "several_values"
     """The input seems to be a list."""
+    BARE_NUMBER = "bare_number"
+    """The input is a number among CAS numbers, so it may be one of those without its hyphens."""
+    PART_OF_VALUE = "part_of_value"
+    """The input as a whole names nothing, and the result comes from its parts."""
     TOO_MANY = "too_many"
     """More records fit than can be listed. As an error, this is AMBIGUOUS_QUERY."""
 

@@ -1,6 +1,6 @@
 import pytest
 
-from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas
+from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas, numbers_among_cas
 
 ASPIRIN = "BSYNRYMUTXBXSQ-UHFFFAOYSA-N"
 
@@ -29,3 +29,15 @@ def test_other_text_is_no_cas_number(text):
 
 def test_only_an_exact_cas_number_with_its_check_digit_is_one():
     assert [is_cas(text) for text in ("50-78-2", "50-78-3", "050-78-2", "CAS 50-78-2")] == [True, False, False, False]
+
+
+def test_a_bare_number_among_cas_numbers_is_doubted():
+    notes = numbers_among_cas(["64-17-5", "CAS 7732-18-5", "75-05-8", "", "water", "CID 702", "50782", "2244.0"])
+    assert notes.keys() == {"50782", "2244.0"}
+    assert "Write 50-78-2, or PubChem:CID50782" in notes["50782"]
+    assert "2-24-4" not in notes["2244.0"]
+
+
+@pytest.mark.parametrize("texts", [["2244", "702", "64-17-5"], ["2244", "64-17-5", "75-05-8", *"abcde"], ["2244"]])
+def test_numbers_among_few_cas_numbers_are_cids(texts):
+    assert numbers_among_cas(texts) == {}
