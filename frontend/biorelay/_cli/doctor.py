@@ -217,6 +217,8 @@ _STATUS_BY_REASON: dict[str | None, Status] = {
     Reason.BAD_API_KEY: Status.MISCONFIGURED,
     Reason.NO_BROKER: Status.UNAVAILABLE,
     Reason.NO_STORE: Status.UNAVAILABLE,
+    Reason.DISK_FULL: Status.UNAVAILABLE,
+    Reason.TOO_MANY_FILES: Status.UNAVAILABLE,
     Reason.STOPPING: Status.UNAVAILABLE,
     Reason.CLOSED: Status.UNAVAILABLE,
     Reason.NO_WORKER: Status.NO_WORKER,

@@ -1,7 +1,5 @@
-"""Sending a request under a permit. This is the only module that knows httpx, and none of its errors get past it."""
+"""Sending a request under a permit. None of httpx's errors get past this module."""
 
-import functools
-import logging
 import ssl
 import tempfile
 import zlib
@@ -14,8 +12,8 @@ from urllib.parse import urljoin, urlsplit
 import anyio
 import httpx
 
-from biorelay_contracts import __version__
-from biorelay_contracts.errors import Reason, UpstreamError, excerpt
+from biorelay_contracts.errors import Reason, ServiceUnavailableError, UpstreamError, excerpt
+from biorelay_contracts.resources import DISK_RETRY_AFTER, resource_error
 from biorelay_workers.kit import (
     HttpRequest,
     HttpResponse,
@@ -26,16 +24,12 @@ from biorelay_workers.kit import (
 )
 from biorelay_workers.runtime.ratelimit import Permit, RateLimiter
 from biorelay_workers.runtime.stats import Stats
+from biorelay_workers.runtime.transport import CONNECT_TIMEOUT, LIBRARY, PRODUCT, new_client
 
-PRODUCT, LIBRARY = f"biorelay/{__version__}", f"python-httpx/{httpx.__version__}"
-CONNECT_TIMEOUT = 5.0
 MAX_REDIRECTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
 MAX_BYTES_IN_MEMORY = 2**20
 DECOMPRESSION_STEP = 2**18
-
-# At INFO, httpx logs each URL with its query.
-logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
 class HttpClient:
@@ -46,7 +40,8 @@ class HttpClient:
         self._download_url = download_url
         self._limiter = limiter
         self._stats = stats
-        self._client: httpx.AsyncClient | None = None
+        user_agent = upstream.user_agent.format(product=PRODUCT, library=LIBRARY)
+        self._client = new_client({"User-Agent": user_agent, "Accept-Encoding": "gzip"})
 
     async def send(self, request: HttpRequest, permit: Permit, lookup: Lookup[Any, Any]) -> HttpResponse:
         """Send a request and follow a few redirects on its host, each under a permit. The caller closes the body."""
@@ -63,8 +58,7 @@ class HttpClient:
         return response
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        await self._client.aclose()
 
     async def _send_once(self, request: HttpRequest, location: str, permit: Permit, max_bytes: int) -> HttpResponse:
         self._stats.requests += 1
@@ -85,29 +79,11 @@ class HttpClient:
             return self._download_url or request.download_from
         return self._upstream.other_hosts[request.host] if request.host else self._upstream.url
 
-    def _connect(self) -> httpx.AsyncClient:
-        if self._client is None:
-            user_agent = self._upstream.user_agent.format(product=PRODUCT, library=LIBRARY)
-            try:
-                self._client = httpx.AsyncClient(
-                    headers={"User-Agent": user_agent, "Accept-Encoding": "gzip"},
-                    timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-                    verify=_tls_context(),
-                )
-            except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-                raise UpstreamError(
-                    f"The proxy or certificate settings cannot be used ({type(error).__name__}).",
-                    "Correct HTTPS_PROXY, ALL_PROXY, NO_PROXY or SSL_CERT_FILE.",
-                    reason=Reason.BAD_SETTINGS,
-                    retryable=False,
-                ) from None
-        return self._client
-
     def _build(self, request: HttpRequest, permit: Permit, location: str) -> httpx.Request:
         identity = {} if request.download_from else self._upstream.identity
         query = {**request.query, **(identity if request.form is None else {})}
         url = httpx.URL(self._base_url(request) + request.path).copy_merge_params(query)
-        return self._connect().build_request(
+        return self._client.build_request(
             "GET" if request.form is None and request.body is None else "POST",
             url.join(location) if location else url,
             data=None if request.form is None else {**request.form, **identity},
@@ -117,14 +93,19 @@ class HttpClient:
         )
 
     async def _exchange(self, request: httpx.Request, permit: Permit, max_body_bytes: int) -> HttpResponse:
-        response = await self._connect().send(request, stream=True)
+        response = await self._client.send(request, stream=True)
         permit.note_answered()
         try:
             with ExitStack() as on_failure:
                 body = on_failure.enter_context(tempfile.SpooledTemporaryFile(MAX_BYTES_IN_MEMORY))
                 await _download(response, body, max_body_bytes)
+                body.flush()  # A full disk must show here, and not to the parser.
                 on_failure.pop_all()
             return HttpResponse(response.status_code, dict(response.headers), body)
+        except ssl.SSLError:
+            raise
+        except OSError as error:
+            raise _cannot_spool(error) from None
         finally:
             await response.aclose()
 
@@ -135,11 +116,6 @@ def _is_on_host(location: str, base_url: str) -> bool:
         return (target.scheme, target.hostname, target.port) == (home.scheme, home.hostname, home.port)
     except ValueError:
         return False
-
-
-@functools.cache
-def _tls_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 def _watch_writing(permit: Permit) -> Callable[[str, dict[str, Any]], Awaitable[None]]:
@@ -187,6 +163,16 @@ class _Decompressor:
             self.stream, data = (None, stream.unused_data) if stream.eof else (stream, stream.unconsumed_tail)
             if not (data or piece):
                 return
+
+
+def _cannot_spool(error: OSError) -> ServiceUnavailableError:
+    # When no folder takes a file, `tempfile` has chosen none, and its error lists those that it tried.
+    return resource_error(error, f"the temporary folder {tempfile.tempdir} (TMPDIR)") or ServiceUnavailableError(
+        f"A large answer cannot be written to the temporary folder ({error}).",
+        "Free some space there, or set TMPDIR to a folder that you can write to.",
+        reason=Reason.DISK_FULL,
+        retry_after=DISK_RETRY_AFTER,
+    )
 
 
 def _too_large(limit: int) -> InputRejected:

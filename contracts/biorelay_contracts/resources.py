@@ -1,0 +1,64 @@
+"""Errors for a machine that is out of disk space or of open files, which no input or source is to blame for."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from biorelay_contracts.errors import Reason, ServiceUnavailableError
+
+SPARE_FILES = 4
+"""A process that cannot open this many more counts as out of files. SQLite alone opens three at once."""
+DISK_RETRY_AFTER = 60
+"""Longer than a caller waits for a missing part, as each new attempt could cost a request."""
+
+
+def resource_error(cause: BaseException, folder: object = None) -> ServiceUnavailableError | None:
+    """The error for a failure that comes from a full disk under `folder` or a lack of open files, or else None."""
+    numbers = set(_error_numbers(cause))
+    if numbers & {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
+        return disk_full(folder or getattr(cause, "filename", None))
+    # SQLite and the resolver of host names do not pass the system's error on.
+    if numbers & {errno.EMFILE, errno.ENFILE} or _is_out_of_files():
+        return _too_many_files()
+    return None
+
+
+def disk_full(folder: object) -> ServiceUnavailableError:
+    return ServiceUnavailableError(
+        f"There is no room left on the disk under {folder}." if folder else "There is no room left on the disk.",
+        "Free some space there, or have your disk quota raised, and try again.",
+        reason=Reason.DISK_FULL,
+        retry_after=DISK_RETRY_AFTER,
+    )
+
+
+def _too_many_files() -> ServiceUnavailableError:
+    limit = "" if sys.platform == "win32" else f" of {os.sysconf('SC_OPEN_MAX')}"
+    return ServiceUnavailableError(
+        f"The process has reached its limit{limit} on open files.",
+        "Raise the limit, as with `ulimit -n 4096`, and try again.",
+        reason=Reason.TOO_MANY_FILES,
+    )
+
+
+def _error_numbers(error: BaseException | None) -> Iterator[int | None]:
+    """The `errno` of an error and of all that led to it."""
+    while error:
+        if isinstance(error, OSError):
+            yield error.errno
+        elif isinstance(error, BaseExceptionGroup):
+            for member in error.exceptions:
+                yield from _error_numbers(member)
+        error = error.__cause__ or error.__context__
+
+
+def _is_out_of_files() -> bool:
+    with ExitStack() as files:
+        try:
+            for _ in range(SPARE_FILES):
+                files.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        except OSError as error:
+            return error.errno in (errno.EMFILE, errno.ENFILE)
+    return False
