@@ -1,9 +1,14 @@
-"""How people and their spreadsheets write organisms and genes, so that every source and interface reads them alike."""
+"""How people, spreadsheets and R write organisms and genes, so that every source and interface reads them alike."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, UNIPROT_PROTEIN
+from biorelay_contracts.errors import excerpt
 
 # Organisms
 
@@ -52,6 +57,8 @@ def taxon_id(organism: str) -> int | None:
 # Genes
 
 _ENSEMBL_GENE = re.compile(r"(?:ENSEMBL:)?(ENS[A-Z]{0,4}G[0-9]{11})(?:\.[0-9]+(?:_[0-9]+)?)?(?:_PAR_Y)?")
+# What Ensembl uses as gene ids for the fly and the worm.
+_FLY_OR_WORM_GENE = re.compile(r"FBGN[0-9]{7}|WBGENE[0-9]{8}")
 _PLACEHOLDER = re.compile(r"n/?a|n\.?d\.?|nan|none|null|unknown", re.IGNORECASE)
 
 
@@ -61,9 +68,97 @@ def ensembl_gene(text: str) -> str | None:
     return found[1] if found else None
 
 
+class GeneId(NamedTuple):
+    """A database's id of a gene, as `cross_references` spells it."""
+
+    kind: Literal["entrez", "hgnc", "ensembl_gene"]
+    text: str
+
+
+def gene_id(text: str, *, bare_numbers: bool = False) -> GeneId | None:
+    """The gene id that the text is, in any usual spelling. With `bare_numbers`, a number alone is NCBI's."""
+    upper = text.upper()
+    whole = re.sub(r"[.,]0{1,2}$", "", upper)
+    if whole.isdigit() and not bare_numbers:
+        return None
+    # NCBI calls a gene without a name LOC and its number, and drops that symbol once it has one.
+    if curie := NCBI_GENE.repair(re.sub(r"^LOC(?=[0-9]{5})", "", whole)):
+        return GeneId("entrez", curie)
+    if curie := HGNC_GENE.repair(whole.replace("HGNC:HGNC:", "HGNC:")):
+        return GeneId("hgnc", curie)
+    if _FLY_OR_WORM_GENE.fullmatch(upper):
+        return GeneId("ensembl_gene", upper.replace("FBGN", "FBgn").replace("WBGENE", "WBGene"))
+    gene = ensembl_gene(text)
+    return GeneId("ensembl_gene", gene) if gene else None
+
+
 def may_mean_missing(symbol: str) -> bool:
     """Whether the text is a common word for a missing value, such as R's NA. Some genes bear such a name."""
     return bool(_PLACEHOLDER.fullmatch(symbol))
+
+
+# Symbols that are spelt as those of mice and rats are
+
+_RODENT_SYMBOL = r"(?:mt-)?[A-Z](?=.*[a-z])[a-z0-9.]*(?:-[A-Za-z0-9.]+)*|[0-9A-Z][0-9]{6}[A-Z][0-9]{2}Rik[0-9]?"
+_HUMAN_SYMBOL = r"(?!ENS[A-Z]*[0-9]{11})[A-Z][A-Z0-9.-]+"
+_ONLY_LOOKS_RODENT = (
+    r"C(?:[0-9]+|X|Y)orf.*"
+    r"|Total|Sum|Mean|Average|None|Null|Unknown|Missing|Control|Blank|Empty|Other|Genes?|Symbol|True|False"
+)
+
+
+def rodent_spelling(texts: Collection[str]) -> str | None:
+    """A sentence with examples if most symbols among the distinct texts are spelt as mouse and rat symbols are.
+
+    Among human genes, `Kras` would silently match KRAS, and `Trp53` TP53 as its alias.
+    """
+    rodent = [text for text in texts if _is_rodent_symbol(text)]
+    if not rodent or len(rodent) * 10 < len(texts):
+        return None
+    if len(rodent) <= sum(
+        bool(re.fullmatch(_HUMAN_SYMBOL, text)) and not UNIPROT_PROTEIN.repair(text) for text in texts
+    ):
+        return None
+    examples = ", ".join(excerpt(text, 30) for text in rodent[:3])
+    return f"Most symbols are spelt like mouse or rat genes ({examples}), but the organism is human by default."
+
+
+def _is_rodent_symbol(text: str) -> bool:
+    return bool(re.fullmatch(_RODENT_SYMBOL, text)) and not (re.fullmatch(_ONLY_LOOKS_RODENT, text) or is_date(text))
+
+
+# Gene symbols that R has changed
+
+_R_RESERVED_WORDS = ("if", "else", "repeat", "while", "function", "for", "in", "next", "break")
+_MAX_DOTS = 4
+
+
+def names_behind_r_name(text: str) -> list[str]:
+    """The other names of which R's `make.names` makes this text, such as HLA-A for HLA.A.
+
+    It turns punctuation into dots, puts X before a digit and a dot after a reserved word. Only the punctuation that
+    symbols have is tried, and only a source can tell which of the names is a gene's.
+    """
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", text) or text.count(".") > _MAX_DOTS:
+        return []
+    if text.removesuffix(".") in _R_RESERVED_WORDS:
+        return [text[:-1]] if text.endswith(".") else []
+    # X83313 is a GenBank accession more often than a gene's number.
+    stem = text[1:] if re.match(r"X[0-9].*[A-Za-z]", text) else text
+    if stem == text and "." not in text:
+        return []
+    shapes = (
+        stem,
+        re.sub(r"^([A-Za-z0-9]+)\.(?=[A-Za-z]|[0-9]{5})", r"\1:", stem),  # zgc:110063, mt:CoI
+        re.sub(r"^([A-Za-z]+)\.(\w+)\.", r"\1(\2)", stem),  # Su(var)205, Gt(ROSA)26Sor
+        re.sub(r"\.$", "@", stem),  # HOXA@
+    )
+    names = (name for shape in shapes for name in _with_dots_or_hyphens(shape))
+    return [name for name in dict.fromkeys(names) if name != text and name[-1] not in ".-"]
+
+
+def _with_dots_or_hyphens(text: str) -> list[str]:
+    return ["".join(choice) for choice in itertools.product(*("-." if char == "." else char for char in text))]
 
 
 # Gene symbols that a spreadsheet turned into dates

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime, time
 
 from biorelay._tables import clean_text
-from biorelay_contracts.biology import date_of_serial, is_date
-from biorelay_contracts.curies import UNIPROT_PROTEIN
-from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError, excerpt
+from biorelay_contracts.biology import date_of_serial, rodent_spelling
+from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError
 
 # Values from Python
 
@@ -47,34 +46,12 @@ def _is_missing(value: object) -> bool:
 
 # What only the whole column can tell
 
-_RODENT_SYMBOL = re.compile(
-    r"(?:mt-)?[A-Z](?=.*[a-z])[a-z0-9.]*(?:-[A-Za-z0-9.]+)*|[0-9A-Z][0-9]{6}[A-Z][0-9]{2}Rik[0-9]?"
-)
-_HUMAN_SYMBOL = re.compile(r"(?!ENS[A-Z]*[0-9]{11})[A-Z][A-Z0-9.-]+")
-_ONLY_LOOKS_RODENT = re.compile(
-    r"C(?:[0-9]+|X|Y)orf.*"
-    r"|Total|Sum|Mean|Average|None|Null|Unknown|Missing|Control|Blank|Empty|Other|Genes?|Symbol|True|False"
-)
-
 
 def refuse_rodent_spelling(texts: Collection[str]) -> None:
-    """Raise if most symbols are spelt as mouse and rat symbols are, for a column whose organism was not named.
-
-    Otherwise `Kras` would silently match the human KRAS, and `Trp53` the human TP53 as its alias.
-    """
-    rodent = [text for text in texts if _is_rodent_spelling(text)]
-    human = [text for text in texts if _HUMAN_SYMBOL.fullmatch(text) and not UNIPROT_PROTEIN.repair(text)]
-    are_strays = len(rodent) * 10 < len(texts)
-    if len(rodent) > len(human) and not are_strays:
-        examples = ", ".join(excerpt(text, 30) for text in rodent[:3])
-        raise AmbiguousQueryError(
-            f"Most symbols are spelt like mouse or rat genes ({examples}), but would be looked up as human genes.",
-            "Name the organism with --organism mouse, rat or human, or with organism= in Python.",
-        )
-
-
-def _is_rodent_spelling(text: str) -> bool:
-    return bool(_RODENT_SYMBOL.fullmatch(text)) and not (_ONLY_LOOKS_RODENT.fullmatch(text) or is_date(text))
+    """Raise if most symbols are spelt as mouse and rat symbols are, for a column whose organism was not named."""
+    if message := rodent_spelling(texts):
+        hint = "Name the organism with --organism mouse, rat or human, or with organism= in Python."
+        raise AmbiguousQueryError(message, hint)
 
 
 def dates_behind_numbers(texts: Collection[str]) -> dict[str, str]:

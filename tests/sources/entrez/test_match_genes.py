@@ -13,7 +13,7 @@ def outcomes(page):
     ("text", "symbol", "matched_on", "noted"),
     [
         (" kras ", "KRAS", "symbol", []),
-        ("CAP2", "CAP2", "symbol", []),
+        ("CAP2", "CAP2", "symbol", ["SERPINB8 (NCBIGene:5271)", "TMPRSS4 (NCBIGene:56649)"]),
         ("mll", "KMT2A", "alias", ["mll", "KMT2A"]),
         ("9-Sep", "SEPTIN9", "date", ["date", "9-Sep", "SEPTIN9"]),
         ("Sep-09", "SEPTIN9", "date", ["date", "Sep-09", "SEPTIN9"]),
@@ -148,3 +148,10 @@ async def test_a_name_with_too_many_genes_is_not_worth_asking_again(ask, simulat
     page = await ask("match_genes", symbols=["COX1"])
     assert (outcomes(page), page["items"][0]["reason"]) == ([("ambiguous",)], "too_many")
     assert "warnings" not in page
+
+
+async def test_mouse_symbols_that_are_taken_for_human_draw_a_warning(ask):
+    symbols = ["Trp53", "Kras", "Atm"]
+    assert "rodent_symbols" in warning_codes(await ask("match_genes", symbols=symbols))
+    assert not warning_codes(await ask("match_genes", symbols=symbols, organism="human"))
+    assert not warning_codes(await ask("match_genes", symbols=["TP53", "KRAS", "Atm", "C9orf72"]))

@@ -80,3 +80,66 @@ async def test_pooling_a_thousand_ids_takes_twenty_searches():
     truth, searched = {f"id{n}": [n] for n in range(1_000)}, []
     assert await group_test(list(truth), searcher(truth, searched)) == truth
     assert len(searched) == 20
+
+
+async def test_a_symbol_that_names_other_genes_too_lists_them(ask, simulator):
+    rows = summary_row(1, "COX2", nomenclaturesymbol="MT-CO2"), summary_row(2, "PTGS2", ["COX2"])
+    *shared, own = await match_among(ask, simulator, rows, ["COX2", "cox2", "PTGS2"])
+    assert found(shared) == [["COX2"]] * 2
+    assert all(item["reason"] == "shared_name" and "PTGS2 (NCBIGene:2)" in item["note"] for item in shared)
+    assert "note" not in own
+
+
+async def test_the_authoritys_symbol_beats_a_phenotype_locus(ask, simulator):
+    rows = (
+        summary_row(1, "HBD"),
+        summary_row(2, "HBD", nomenclaturesymbol="HBD"),
+        summary_row(3, "X"),
+        summary_row(4, "X"),
+    )
+    gene, lower_case, unnamed = await match_among(ask, simulator, rows, ["HBD", "hbd", "X"])
+    assert found([gene, lower_case, unnamed], "id") == [["NCBIGene:2"], ["NCBIGene:2"], ["NCBIGene:3", "NCBIGene:4"]]
+    assert "NCBIGene:1" in gene["note"]
+
+
+async def test_names_that_r_has_changed(ask, simulator):
+    genes = {
+        "HLA-A": [],
+        "H2-M10.5-ps1": [],
+        "0610007P14Rik": [],
+        "Gt(ROSA)26Sor": [],
+        "si:dkey-28d5.3": [],
+        "HOXA@": [],
+        "for": [],
+        "SEPTIN9": [],
+        "CD274": ["PD-L1", "B7-1"],
+        "NKX2-5": ["NKX2.5"],
+        "KRTAP16-1": [],
+        "KRTAP19-1": ["KRTAP16.1"],
+        "zp3.2": [],
+        "zp3-2": [],
+        "zp3": [],
+    }
+    expected = {
+        "HLA.A": ["HLA-A"],
+        "H2.M10.5.ps1": ["H2-M10.5-ps1"],
+        "X0610007P14Rik": ["0610007P14Rik"],
+        "Gt.ROSA.26Sor": ["Gt(ROSA)26Sor"],
+        "si.dkey.28d5.3": ["si:dkey-28d5.3"],
+        "HOXA.": ["HOXA@"],
+        "for.": ["for"],
+        "X9.Sep": ["SEPTIN9"],
+        "PD.L1": ["CD274"],
+        "NKX2.5": ["NKX2-5"],
+        "KRTAP16.1": ["KRTAP16-1", "KRTAP19-1"],
+        "zp3.2": ["zp3.2"],
+        "zp3.1": [],
+        "B7.1": [],
+        "H2-M10.5.ps1": [],
+        "X7157": [],
+    }
+    rows = [summary_row(uid, *gene) for uid, gene in enumerate(genes.items(), 1)]
+    items = await match_among(ask, simulator, rows, list(expected))
+    assert dict(zip(expected, found(items), strict=True)) == expected
+    assert items[0]["reason"] == "r_name"
+    assert "HLA-A" in items[0]["note"]

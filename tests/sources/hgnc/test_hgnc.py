@@ -67,7 +67,17 @@ async def test_a_failed_request_never_hides_a_gene_in_silence(ask, simulator):
     assert (await ask("resolve_gene_symbol", query="LFS1"))["error"]["code"] == "UPSTREAM_ERROR"
 
 
-async def test_403_means_blocked(ask, simulator):
+async def test_a_single_403_is_retried(ask, simulator):
+    simulator.inject("hgnc", Fault(count=1, status=403))
+    assert (await ask("match_hgnc", ids=["HGNC:11998"]))["items"][0]["status"] == "ok"
+
+
+async def test_every_spelling_of_a_gene_id_is_matched(ask):
+    page = await ask("match_hgnc", ids=["hgnc:11998", "HGNC:HGNC:11998", " GeneID: 7157", "ensg00000141510.18", "7157"])
+    assert [item["status"] for item in page["items"]] == [*["ok"] * 4, "invalid"]
+
+
+async def test_403_after_403_means_blocked(ask, simulator):
     simulator.inject("hgnc", Fault(count=99, status=403))
     error = (await ask("resolve_gene_symbol", query="TP53"))["error"]
     assert (error["code"], error["reason"]) == ("RATE_LIMITED", "blocked")

@@ -23,7 +23,7 @@ from biorelay_workers.kit.lookup import (
     each_record,
     parse_png,
 )
-from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page
+from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page, warn_of_rodent_spelling
 from biorelay_workers.kit.source import Handler, Quota, Service, Upstream
 
 __all__ = [
@@ -51,4 +51,5 @@ __all__ = [
     "each_record",
     "match_page",
     "parse_png",
+    "warn_of_rodent_spelling",
 ]

@@ -4,10 +4,11 @@ A handler works out a `MatchResult` for each distinct input, turns each into an 
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
+from biorelay_contracts.biology import rodent_spelling
 from biorelay_contracts.chemistry import plain_dashes
 from biorelay_contracts.errors import BiorelayError, ErrorCode, Reason
 from biorelay_contracts.replies import Match, MatchStatus, Page, single_page
@@ -92,6 +93,12 @@ class MatchResult(Generic[RecordT]):
 
 def _note(error: BiorelayError) -> str:
     return f"{error.error.message} {error.error.recovery_hint}"
+
+
+def warn_of_rodent_spelling(call: Call, values: Iterable[str]) -> None:
+    """Warn if values that are taken for human, as no organism was named, look like mouse or rat symbols."""
+    if message := rodent_spelling(dict.fromkeys(filter(None, map(clean_identifier, values)))):
+        call.warn("rodent_symbols", f"{message} If they are not human, ask again with organism=mouse or organism=rat.")
 
 
 def match_page(call: Call, page_type: type[PageT], items: Sequence[Match[Any]], version: str | None = None) -> PageT:

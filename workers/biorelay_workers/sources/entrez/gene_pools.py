@@ -135,7 +135,7 @@ async def genes_by_foreign_id(call: Call, ids: Sequence[str]) -> dict[str, list[
 
     genes = await group_test(ids, search)
     # For a phrase that it lacks, Entrez may search the parts, whose hits prove nothing.
-    return {each: [] if each in unknown else uids for each, uids in genes.items()}
+    return {each: [] if each.upper() in unknown else uids for each, uids in genes.items()}
 
 
 SearchPools = Callable[[list[list[str]]], Awaitable[list[Collection[int]]]]

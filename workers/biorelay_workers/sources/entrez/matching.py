@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from biorelay_contracts.biology import Spellings, ensembl_gene, may_mean_missing, symbols_behind_date
-from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE
+from biorelay_contracts.biology import Spellings, gene_id, may_mean_missing, names_behind_r_name, symbols_behind_date
+from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, Reason, error_from
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.entrez import GeneMatch, GeneMatchPage, MatchedGene, MatchedOn, MatchGenes
-from biorelay_workers.kit import Call, Fetch, MatchResult, clean_identifier, match_page
+from biorelay_workers.kit import Call, Fetch, MatchResult, clean_identifier, match_page, warn_of_rodent_spelling
 from biorelay_workers.sources.entrez.api import UIDS
 from biorelay_workers.sources.entrez.gene_pools import NamedGenes, genes_by_foreign_id, genes_by_name
 from biorelay_workers.sources.entrez.gene_search import MEMBERSHIP, Membership, Organism, read_organism, require_known
@@ -40,6 +40,8 @@ async def match_genes(request: MatchGenes, call: Call) -> GeneMatchPage:
     """One item for each input. Each distinct input is matched once, together with all others of its kind."""
     organism = read_organism(request.organism)
     await require_known(call, organism)
+    if "organism" not in request.model_fields_set:
+        warn_of_rodent_spelling(call, request.symbols)
     inputs = {text: read_input(text) for text in request.symbols}
     names = {name for name in inputs.values() if isinstance(name, GeneName)}
     results: dict[GeneName, Result] = {}
@@ -66,8 +68,8 @@ def _item(text: str, name: GeneName | Invalid, results: Mapping[GeneName, Result
     return result.with_matches(matches).to_item(GeneMatch, text)
 
 
-def _listed(genes: Iterable[GeneSummary]) -> str:
-    return " or ".join(f"{gene.symbol} ({gene.curie})" for gene in genes)
+def _listed(genes: Iterable[GeneSummary], conjunction: str = "or") -> str:
+    return f" {conjunction} ".join(f"{gene.symbol} ({gene.curie})" for gene in genes)
 
 
 def _distinct(genes: Iterable[GeneSummary]) -> list[GeneSummary]:
@@ -76,8 +78,6 @@ def _distinct(genes: Iterable[GeneSummary]) -> list[GeneSummary]:
 
 # Reading an input
 
-# What Ensembl uses as gene ids for the fly and the worm.
-_FLY_OR_WORM_ID = re.compile(r"FBGN[0-9]{7}|WBGENE[0-9]{8}")
 _NOT_A_GENE = {
     r"ENS[A-Z]{0,4}[TPE][0-9]{11}(?:\.[0-9]+)?": (
         "This is the Ensembl id of a transcript, protein or exon. Give the gene's id, such as ENSG00000141510."
@@ -96,8 +96,8 @@ def read_input(raw: str) -> GeneName | Invalid:
     text = clean_identifier(raw)
     if len(text) > MAX_CHARACTERS:
         return Invalid(f"This is too long for a gene symbol or id, which has at most {MAX_CHARACTERS} characters.")
-    if identifier := _read_identifier(text.upper()):
-        return identifier
+    if identifier := gene_id(text, bare_numbers=True):
+        return GeneName(*identifier)
     if note := next((note for form, note in _NOT_A_GENE.items() if re.fullmatch(form, text.upper())), None):
         return Invalid(note)
     if not searchable_words(text):
@@ -107,33 +107,21 @@ def read_input(raw: str) -> GeneName | Invalid:
     return GeneName("symbol", text)
 
 
-def _read_identifier(text: str) -> GeneName | None:
-    whole = re.sub(r"[.,]0{1,2}$", "", text)
-    # NCBI calls a gene without a name LOC and its number, and drops that symbol once it has one.
-    if curie := NCBI_GENE.repair(re.sub(r"^LOC(?=[0-9]{5})", "", whole)):
-        return GeneName("entrez", curie)
-    if curie := HGNC_GENE.repair(whole.replace("HGNC:HGNC:", "HGNC:")):
-        return GeneName("hgnc", curie)
-    if ensembl := ensembl_gene(text):
-        return GeneName("ensembl_gene", ensembl)
-    return GeneName("ensembl_gene", text) if _FLY_OR_WORM_ID.fullmatch(text) else None
-
-
-# Symbols, aliases and dates
+# Symbols, aliases, and what spreadsheets and R make of them
 
 _LIST_SEPARATOR = re.compile(r"\w ?(?:[;,|]|///) ?\w")
 
 
 async def _match_symbols(call: Call, symbols: Collection[str], organism: Organism) -> dict[str, Result]:
-    dates = {symbol: symbols_behind_date(symbol) for symbol in symbols}
-    names = {name.lower() for symbol in symbols for name in _names_to_search(symbol, dates[symbol])}
+    spellings = (spelling for symbol in symbols for spelling in (symbol, *names_behind_r_name(symbol)))
+    names = {name.lower() for spelling in spellings for name in _names_to_search(spelling)}
     matcher = _SymbolMatcher(await genes_by_name(call, names, organism), organism)
-    return {symbol: matcher.match(symbol, dates[symbol]) for symbol in symbols}
+    return {symbol: matcher.match(symbol) for symbol in symbols}
 
 
-def _names_to_search(symbol: str, behind_date: Sequence[Spellings]) -> list[str]:
+def _names_to_search(symbol: str) -> list[str]:
     """The symbol, and those that it may have been. A date that starts with a digit is no gene's name."""
-    former = [spelling for spellings in behind_date for spelling in spellings]
+    former = [spelling for spellings in symbols_behind_date(symbol) for spelling in spellings]
     return former if former and symbol[0].isdigit() else [symbol, *former]
 
 
@@ -144,11 +132,32 @@ class _SymbolMatcher:
         self._named = named
         self._organism = organism
 
-    def match(self, symbol: str, behind_date: Sequence[Spellings]) -> Result:
+    def match(self, symbol: str) -> Result:
         try:
-            return self._match_date(symbol, behind_date) if behind_date else self._match_name(symbol)
+            literal = self._match_as_spelt(symbol)
+            is_settled = literal.matches and literal.reason != Reason.ALIAS
+            return literal if is_settled else self._match_r_name(symbol, literal)
         except BiorelayError as error:
             return Result.from_error(error)
+
+    def _match_as_spelt(self, symbol: str) -> Result:
+        behind_date = symbols_behind_date(symbol)
+        return self._match_date(symbol, behind_date) if behind_date else self._match_name(symbol)
+
+    def _match_r_name(self, text: str, literal: Result) -> Result:
+        """The genes whose names R turns into the text, together with those that have the text as an alias."""
+        found = {name: result for name in names_behind_r_name(text) if (result := self._match_as_spelt(name)).matches}
+        best = {name: result for name, result in found.items() if result.reason != Reason.ALIAS}
+        if not best and not literal.matches:
+            # A final .1 is mostly a version or R's mark of a repeated name, and many aliases end in -1 by chance.
+            best = {name: result for name, result in found.items() if _final_number(name) == _final_number(text)}
+        genes = _distinct(gene for result in (*best.values(), literal) for gene in result.matches)
+        if len(genes) == len(literal.matches):
+            return literal
+        notes = [f"{text} was read as {' or '.join(best)}, which R's make.names changes in this way."]
+        notes += [result.note for result in (*best.values(), literal) if result.matches and result.note]
+        reason = next((each for each in (Reason.DATE, Reason.ALIAS) for r in best.values() if r.reason == each), None)
+        return Result.found(genes, " ".join(notes), reason or Reason.R_NAME)
 
     def _match_name(self, symbol: str) -> Result:
         result = self._find(symbol)
@@ -189,6 +198,10 @@ class _SymbolMatcher:
         return result
 
 
+def _final_number(name: str) -> list[str]:
+    return re.findall(r"\.[0-9]+$", name)
+
+
 def _has_exact_symbol(name: str, result: Result) -> bool:
     return any(gene.symbol == name for gene in result.matches)
 
@@ -199,12 +212,13 @@ def _choose(name: str, genes: Sequence[GeneSummary], organism: Organism) -> Resu
     genes = [gene for gene in genes if gene.taxon_id == organism.taxon_id] or genes
     if not genes:
         return Result.not_found(f"No current {organism.name} gene has this symbol or alias.")
+    is_fly = (genes[0].organism or "").startswith("Drosophila")
     if exact := [gene for gene in genes if name in gene.symbols]:
-        return _by_symbol(name, exact)
+        return _by_symbol(name, exact, [gene for gene in genes if not is_fly or name in (*gene.symbols, *gene.aliases)])
     official = [gene for gene in genes if name.lower() in map(str.lower, gene.symbols)]
-    if (genes[0].organism or "").startswith("Drosophila"):
+    if is_fly:
         return _choose_fly_gene(name, official, genes)
-    return _by_symbol(name, official) if official else _by_alias(name, genes)
+    return _by_symbol(name, official, genes) if official else _by_alias(name, genes)
 
 
 def _choose_fly_gene(name: str, official: Sequence[GeneSummary], genes: Sequence[GeneSummary]) -> Result:
@@ -217,9 +231,15 @@ def _choose_fly_gene(name: str, official: Sequence[GeneSummary], genes: Sequence
     return Result.found(genes, note, Reason.LETTER_CASE)
 
 
-def _by_symbol(name: str, genes: Sequence[GeneSummary]) -> Result:
+def _by_symbol(name: str, official: Sequence[GeneSummary], named: Sequence[GeneSummary]) -> Result:
+    """The result for a symbol, whose note lists the other genes that have the name."""
+    # NCBI also gives HBD to a locus that is only a phenotype, but HGNC gives it to the haemoglobin gene alone.
+    genes = [gene for gene in official if (gene.nomenclature_symbol or "").lower() == name.lower()] or official
+    note = f"{name} is the symbol of {_listed(genes)}."
+    if others := [gene for gene in named if gene not in genes]:
+        return Result.found(genes, f"{note} It also names {_listed(others, 'and')}.", Reason.SHARED_NAME)
     is_plain = len(genes) == 1 and genes[0].symbol.lower() == name.lower()
-    return Result.found(genes, None if is_plain else f"{name} is the symbol of {_listed(genes)}.")
+    return Result.found(genes, None if is_plain else note)
 
 
 def _by_alias(name: str, genes: Sequence[GeneSummary]) -> Result:

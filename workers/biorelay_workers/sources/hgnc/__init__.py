@@ -1,15 +1,15 @@
 """HGNC's REST service: the approved names of human genes."""
 
-from biorelay_contracts.errors import Reason
+from biorelay_contracts.errors import Reason as Reason
 from biorelay_contracts.sources.hgnc import MATCH_HGNC, RESOLVE_GENE_SYMBOL
 from biorelay_workers.kit import Handler, HttpResponse, Quota, Service, SourceBusy, Upstream
 from biorelay_workers.sources.hgnc.genes import GENES, match_hgnc, resolve_gene_symbol
 
 
 def _check(response: HttpResponse) -> None:
-    """Raise for status 403, with which HGNC blocks an address that went over its quota."""
+    """Raise for status 403, with which HGNC refuses an address that went over its quota. Several mean a block."""
     if response.status == 403:
-        raise SourceBusy("has blocked this network address for heavy use (status 403)", Reason.BLOCKED)
+        raise SourceBusy("answered with HTTP status 403, as it does after heavy use")
 
 
 SERVICE = Service(

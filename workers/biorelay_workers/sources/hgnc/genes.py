@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from biorelay_contracts.biology import ensembl_gene
+from biorelay_contracts.biology import gene_id
 from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, UNIPROT_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError, Reason
 from biorelay_contracts.replies import cross_references, rank_score
@@ -29,6 +29,7 @@ from biorelay_workers.kit import (
     MatchResult,
     ParseResult,
     SourceFailure,
+    clean_identifier,
     match_page,
 )
 
@@ -105,9 +106,10 @@ async def resolve_gene_symbol(request: ResolveGeneSymbol, call: Call) -> SymbolP
             "Give one whole symbol, such as TP53. Use search_genes for words, and map_identifiers for ids.",
             invalid_input=request.query,
         )
-    hits = await _genes_named(request.query, call)
+    symbol = clean_identifier(request.query)
+    hits = await _genes_named(symbol, call)
     # HGNC does not say whether letter case matters.
-    if not hits and (usual := _usual_spelling(request.query)) != request.query:
+    if not hits and (usual := _usual_spelling(symbol)) != symbol:
         hits = await _genes_named(usual, call)
     candidates = [
         SymbolCandidate(**dict(gene), matched_on=kind, score=rank_score(rank)) for rank, (gene, kind) in enumerate(hits)
@@ -136,6 +138,8 @@ def _usual_spelling(symbol: str) -> str:
 
 # match_hgnc
 
+_ID_FIELDS = {"hgnc": "hgnc_id", "entrez": "entrez_id", "ensembl_gene": "ensembl_gene_id"}
+
 
 async def match_hgnc(request: MatchHgnc, call: Call) -> HgncMatchPage:
     """One item for each gene id, at one request for each distinct id."""
@@ -151,11 +155,8 @@ async def match_hgnc(request: MatchHgnc, call: Call) -> HgncMatchPage:
 
 
 def _read_id(text: str) -> Term | None:
-    for field, kind in (("hgnc_id", HGNC_GENE), ("entrez_id", NCBI_GENE)):
-        if curie := kind.canonical(text):
-            return Term(field, kind.local(curie))
-    gene = ensembl_gene(text)
-    return Term("ensembl_gene_id", gene) if gene else None
+    gene = gene_id(clean_identifier(text))
+    return Term(_ID_FIELDS[gene.kind], gene.text.rpartition(":")[2]) if gene else None
 
 
 def _result(fetch: Fetch[list[HgncGene]]) -> MatchResult[HgncGene]:
