@@ -10,14 +10,14 @@ import redis
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import ServiceUnavailableError
 from biorelay_workers.runtime import stores
-from biorelay_workers.runtime.stores import open_store, sqlite
+from biorelay_workers.runtime.stores import open_store, sqlite, sqlite_file
 from tests.support import servers
 from tests.support.servers import free_port
 
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite, "RESTART_DELAY", 0)
+    monkeypatch.setattr(sqlite_file, "RESTART_DELAY", 0)
     return tmp_path / "store.db"
 
 

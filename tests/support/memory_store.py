@@ -22,6 +22,10 @@ class MemoryStore:
         await self._reach()
         return anyio.current_time() - self.since
 
+    async def check(self):
+        await self._reach()
+        return []
+
     async def claim(self, key, holder, limit, seconds):
         await self._reach()
         held = self._held(key)

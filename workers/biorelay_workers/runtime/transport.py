@@ -74,7 +74,7 @@ class _ProxyTransport(httpx.AsyncBaseTransport):
 def _exempts(entry: str, url: httpx.URL) -> bool:
     """Whether an entry of NO_PROXY covers a URL: `*`, an address, a range, or a domain with its subdomains."""
     with suppress(ValueError):
-        network = ipaddress.ip_network(re.sub(r"^\[([^]]*)\]", r"\1", entry), strict=False)
+        network = ipaddress.ip_network(re.sub(r"^\[([^]]*)\](?!:)", r"\1", entry), strict=False)
         return ipaddress.ip_address(url.host) in network
     try:
         parts = urlsplit(entry if "://" in entry else f"all://{entry}")

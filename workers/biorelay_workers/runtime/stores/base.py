@@ -27,6 +27,9 @@ class Store(Protocol):
     async def age(self) -> float:
         """Seconds since the store was first seen after a restart that may have lost slots."""
 
+    async def check(self) -> list[str]:
+        """Try a write, and return a warning for each of the store's own settings that puts quota or cache at risk."""
+
     async def claim(self, key: str, holder: str, limit: int, seconds: float) -> bool:
         """Take a slot if fewer than `limit` are held, or keep the one already held, for `seconds` from now."""
 

@@ -1,5 +1,9 @@
 """The store of a fleet. A slot is a member of a sorted set, scored by when it expires on Redis's clock."""
 
+import logging
+import math
+import sys
+import time
 from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -8,11 +12,21 @@ import anyio
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.commands.core import AsyncScript
 from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import ReadOnlyError, ResponseError
 
 from biorelay_contracts.environment import without_secrets
 from biorelay_contracts.errors import Reason, ServiceUnavailableError
 from biorelay_workers.runtime.stores.base import MAX_EVICTIONS, TIMEOUT, CacheUsage
+
+logger = logging.getLogger(__name__)
+
+MEMORY_SHARE = 0.8
+"""The share of Redis's `maxmemory` past which the cache gives way, so that slots and connections always have room."""
+CHECK_INTERVAL = 60.0
+
+_MAKE_ROOM = "Raise its maxmemory, or remove other programs' data from it."
 
 _SLOTS = "biorelay:1:slots:"
 _STATE = "biorelay:1:state"
@@ -61,6 +75,20 @@ end
 return found
 """
 
+# INFO tells these even where CONFIG is forbidden, as in hosted Redis.
+_MEMORY_FUNCTIONS = f"""
+local function memory(field)
+    return string.match(tostring(redis.pcall('INFO', 'memory')), '\\n' .. field .. ':(%S+)')
+end
+local function excess_memory()
+    local limit = tonumber(memory('maxmemory') or 0)
+    return limit > 0 and memory('used_memory') - limit * {MEMORY_SHARE} or 0
+end
+"""
+_MEMORY_SETTINGS = f"""{_MEMORY_FUNCTIONS}
+return {{memory('maxmemory_policy') or '', excess_memory() > 0 and redis.call('EXISTS', KEYS[1]) == 0 and 1 or 0}}
+"""
+
 # biorelay evicts by itself, because Redis's own eviction could take quota keys.
 _CACHE_FUNCTIONS = """
 local entries, order, size = KEYS[1], KEYS[2], KEYS[3]
@@ -70,7 +98,8 @@ local function drop(key)
     if redis.call('HDEL', entries, key) == 1 then redis.call('DECRBY', size, #key + length) end
 end
 """
-_WRITE = f"""{_CACHE_FUNCTIONS}
+# A full Redis lets a script go on whose first write is a removal, as in `drop`.
+_WRITE = f"""{_CACHE_FUNCTIONS}{_MEMORY_FUNCTIONS}
 local place = redis.call('ZRANGE', order, -1, -1, 'WITHSCORES')[2] or 0
 for i = 2, #ARGV, 2 do
     drop(ARGV[i])
@@ -78,11 +107,14 @@ for i = 2, #ARGV, 2 do
     redis.call('ZADD', order, place + i, ARGV[i])
     redis.call('INCRBY', size, #ARGV[i] + #ARGV[i + 1])
 end
-for _ = 1, {MAX_EVICTIONS} do
-    if tonumber(redis.call('GET', size) or 0) <= tonumber(ARGV[1]) then break end
+local function used() return tonumber(redis.call('GET', size) or 0) end
+local bound = math.max(0, math.min(ARGV[1], used() - excess_memory()))
+for dropped = 0, {MAX_EVICTIONS - 1} do
+    if used() <= bound then return dropped end
     local oldest = redis.call('ZRANGE', order, 0, 0)[1]
     if oldest then drop(oldest) else redis.call('DEL', entries, size) end
 end
+return {MAX_EVICTIONS}
 """
 _DROP = f"""{_CACHE_FUNCTIONS}
 for _, key in ipairs(ARGV) do drop(key) end
@@ -107,18 +139,30 @@ class RedisStore:
         self._write = redis.register_script(_WRITE)
         self._drop = redis.register_script(_DROP)
         self._size_of = redis.register_script(_SIZE_OF)
+        self._memory_settings = redis.register_script(_MEMORY_SETTINGS)
+        self._warned: list[str] = []
+        self._warned_at = -math.inf
 
     async def age(self) -> float:
-        return float(await self._run(self._age(_slot_keys())))
+        age = float(await self._run(self._on_slots(self._age)))
+        # Every process asks this before it sends, so each hears of a risk to the quota.
+        if time.monotonic() - self._warned_at > CHECK_INTERVAL:
+            self._warned_at = time.monotonic()
+            self._log_new(await self._warnings())
+        return age
+
+    async def check(self) -> list[str]:
+        await self.hold({"check": 1}, "")
+        return await self._warnings()
 
     async def claim(self, key: str, holder: str, limit: int, seconds: float) -> bool:
-        return bool(await self._run(self._claim(_slot_keys(key), [holder, limit, seconds])))
+        return bool(await self._run(self._on_slots(self._claim, [key], [holder, limit, seconds])))
 
     async def hold(self, keys: Mapping[str, float], holder: str) -> None:
-        await self._run(self._hold(_slot_keys(*keys), [holder, *keys.values()]))
+        await self._run(self._on_slots(self._hold, list(keys), [holder, *keys.values()]))
 
     async def holders(self, *keys: str) -> list[dict[str, float]]:
-        found = await self._run(self._holders(_slot_keys(*keys)))
+        found = await self._run(self._on_slots(self._holders, keys))
         return [dict(zip(map(bytes.decode, flat[::2]), map(float, flat[1::2]), strict=True)) for flat in found]
 
     async def read(self, keys: Sequence[str]) -> list[bytes | None]:
@@ -149,6 +193,34 @@ class RedisStore:
             cursor, found = await self._run(self._redis.zscan(_CACHE[1], cursor or 0, f"{prefix}*", 2_000))
             yield [key for key, _ in found]
 
+    async def _on_slots(self, script: AsyncScript, keys: Sequence[str] = (), arguments: Sequence[Any] = ()) -> Any:
+        """Run a script on slots. While Redis is too full for it, the cache gives way."""
+        while True:
+            try:
+                return await script([*(_SLOTS + key for key in keys), _STATE], arguments)
+            except ResponseError as error:
+                if not (_is_full(error) and await self._write(_CACHE, [sys.maxsize])):
+                    raise
+
+    async def _warnings(self) -> list[str]:
+        policy, has_no_room = await self._run(self._memory_settings(_CACHE[:1]))
+        warnings = []
+        # The volatile policies take only keys with an expiry time, which ours do not have.
+        if policy.startswith(b"allkeys"):
+            warnings.append(
+                f"Redis at {self.location} evicts by {policy.decode()}, so it can drop the count of requests, "
+                "and the quota can then be exceeded. Set its maxmemory-policy to noeviction."
+            )
+        if has_no_room:
+            warnings.append(f"Redis at {self.location} is too full to keep a cache. {_MAKE_ROOM}")
+        return warnings
+
+    def _log_new(self, warnings: list[str]) -> None:
+        for warning in warnings:
+            if warning not in self._warned:
+                logger.warning(warning)
+        self._warned = warnings
+
     async def _run(self, command: Awaitable[Any]) -> Any:
         try:
             with anyio.fail_after(TIMEOUT):
@@ -156,13 +228,24 @@ class RedisStore:
         except Exception as error:  # Besides its own errors, redis-py lets those of sockets, TLS and parsing out.
             raise ServiceUnavailableError(
                 f"The quota store, Redis at {self.location}, cannot be used ({str(error) or 'no answer'}).",
-                "Start redis-server or correct BIORELAY_STORE_URL. Without the store nothing is sent to a source.",
+                f"{_remedy(error)} Without the store nothing is sent to a source.",
                 reason=Reason.NO_STORE,
             ) from None
 
 
-def _slot_keys(*keys: str) -> list[str]:
-    return [*(_SLOTS + key for key in keys), _STATE]
+def _is_full(error: Exception) -> bool:
+    # Before version 7, Redis gives all errors inside a script one code.
+    return isinstance(error, ResponseError) and "'maxmemory'" in str(error)
+
+
+def _remedy(error: Exception) -> str:
+    if _is_full(error):
+        return f"Redis is full, even without biorelay's cache. {_MAKE_ROOM}"
+    if isinstance(error, ReadOnlyError):
+        return "This is a read-only replica, so name its primary in BIORELAY_STORE_URL."
+    if isinstance(error, ResponseError):
+        return "Redis runs but refuses the command, so correct what its answer names."
+    return "Start redis-server or correct BIORELAY_STORE_URL."
 
 
 @asynccontextmanager

@@ -4,12 +4,11 @@ Slots expire by the monotonic clock, which all of a machine's processes share an
 each transaction, so waiting for the lock skews nothing.
 """
 
-import logging
 import math
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,9 +16,9 @@ import anyio
 import anyio.to_thread
 
 from biorelay_contracts.errors import Reason, ServiceUnavailableError
-from biorelay_workers.runtime.stores.base import MAX_EVICTIONS, RESTART_DELAY, TIMEOUT, CacheUsage
-
-logger = logging.getLogger(__name__)
+from biorelay_contracts.resources import disk_full, resource_error
+from biorelay_workers.runtime.stores.base import MAX_EVICTIONS, TIMEOUT, CacheUsage
+from biorelay_workers.runtime.stores.sqlite_file import primary_code, shared_file
 
 ResultT = TypeVar("ResultT")
 
@@ -45,12 +44,17 @@ class SqliteStore:
 
     def __init__(self, path: Path) -> None:
         self.location = str(path)
-        self._file = SqliteFile(path)
+        self._file = shared_file(path, _prepare)
         self._one_at_a_time = anyio.CapacityLimiter(1)
         self._last_failure: Exception | None = None
 
     async def age(self) -> float:
         return math.inf
+
+    async def check(self) -> list[str]:
+        # A worker's report must not wait for a lock that another process keeps.
+        await self._run(lambda database: _hold(database, "check", "", 1), writes=True, abandon_on_cancel=True)
+        return []
 
     async def claim(self, key: str, holder: str, limit: int, seconds: float) -> bool:
         def claim(database: sqlite3.Connection) -> bool:
@@ -104,7 +108,9 @@ class SqliteStore:
     async def close(self) -> None:
         await anyio.to_thread.run_sync(self._file.close, limiter=self._one_at_a_time)
 
-    async def _run(self, work: Callable[[sqlite3.Connection], ResultT], *, writes: bool) -> ResultT:
+    async def _run(
+        self, work: Callable[[sqlite3.Connection], ResultT], *, writes: bool, abandon_on_cancel: bool = False
+    ) -> ResultT:
         failure_before = self._last_failure
 
         def transact() -> ResultT:
@@ -118,14 +124,27 @@ class SqliteStore:
                 raise
 
         try:
-            return await anyio.to_thread.run_sync(transact, limiter=self._one_at_a_time)
+            return await anyio.to_thread.run_sync(
+                transact, abandon_on_cancel=abandon_on_cancel, limiter=self._one_at_a_time
+            )
         except (sqlite3.Error, OSError) as error:
-            raise ServiceUnavailableError(
-                f"The quota store, the file {self.location}, cannot be used ({error}).",
-                "Make it writable, end any stuck biorelay process, or name another in BIORELAY_STORE_URL. "
-                "Without it nothing is sent to a source.",
-                reason=Reason.NO_STORE,
-            ) from None
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> ServiceUnavailableError:
+        folder, code = self._file.path.parent, primary_code(error)
+        if code == sqlite3.SQLITE_FULL:
+            return disk_full(folder)
+        if lack := resource_error(error, folder):
+            return lack
+        remedy = {
+            sqlite3.SQLITE_BUSY: "End the process that keeps it locked",
+            sqlite3.SQLITE_IOERR: f"See whether the disk under {folder} is full or failing",
+        }.get(code, f"Make it and {folder} writable")
+        return ServiceUnavailableError(
+            f"The quota store, the file {self.location}, cannot be used ({error}).",
+            f"{remedy}, or name another store in BIORELAY_STORE_URL. Without one nothing is sent to a source.",
+            reason=Reason.NO_STORE,
+        )
 
 
 def _holders(database: sqlite3.Connection, key: str) -> dict[str, float]:
@@ -149,70 +168,6 @@ async def open_sqlite_store(path: Path) -> AsyncIterator[SqliteStore]:
             await store.close()
 
 
-class SqliteFile:
-    """A connection to a file that many processes share, and that is set aside if damaged. Not thread-safe."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._connection: sqlite3.Connection | None = None
-        self._inode = 0
-
-    def transact(self, work: Callable[[sqlite3.Connection], ResultT], *, writes: bool) -> ResultT:
-        try:
-            return self._transact(work, writes)
-        except sqlite3.DatabaseError as error:
-            if _primary_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise
-            self._set_aside(error)
-            return self._transact(work, writes)
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-
-    def _transact(self, work: Callable[[sqlite3.Connection], ResultT], writes: bool) -> ResultT:
-        # Counting on in a file that was deleted or set aside would give this process a quota of its own.
-        if self._connection and self._inode != self._current_inode():
-            self.close()
-            time.sleep(RESTART_DELAY)
-        connection = self._connection or self._open()
-        with connection:
-            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-            return work(connection)
-
-    def _open(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self.path, TIMEOUT, isolation_level=None, check_same_thread=False)
-        self._inode = self._current_inode()
-        try:
-            _prepare(connection)
-        except sqlite3.Error:
-            connection.close()
-            raise
-        self._connection = connection
-        return connection
-
-    def _current_inode(self) -> int:
-        try:
-            return self.path.stat().st_ino
-        except FileNotFoundError:
-            return 0
-
-    def _set_aside(self, error: sqlite3.DatabaseError) -> None:
-        self.close()
-        # Several processes may find the damage at once, and the second must not move the first one's new file.
-        with closing(sqlite3.connect(f"{self.path}.lock", TIMEOUT, isolation_level=None)) as lock:
-            lock.execute("BEGIN EXCLUSIVE")
-            if self._inode == self._current_inode():
-                aside = f"{self.path}.damaged-{time.time_ns() // 10**6}"
-                for suffix in ("-wal", "-shm", ""):
-                    with suppress(FileNotFoundError):
-                        Path(f"{self.path}{suffix}").replace(aside + suffix)
-                logger.warning("The store was damaged (%s). It is now %s, and a new one is in use.", error, aside)
-        time.sleep(RESTART_DELAY)
-
-
 def _prepare(connection: sqlite3.Connection) -> None:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > FORMAT_VERSION:
@@ -230,12 +185,8 @@ def _switch_to_wal(connection: sqlite3.Connection) -> None:
         try:
             connection.execute("PRAGMA journal_mode = WAL")
         except sqlite3.OperationalError as error:
-            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+            if primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
                 raise
             time.sleep(0.01)
         else:
             return
-
-
-def _primary_code(error: sqlite3.Error) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
