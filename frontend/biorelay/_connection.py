@@ -17,6 +17,7 @@ from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import CallOptions
 
 if TYPE_CHECKING:
+    from biorelay_workers.monitoring.overview import Overview
     from biorelay_workers.runtime.settings import WorkerSettings
     from biorelay_workers.runtime.worker import Worker
 
@@ -44,6 +45,8 @@ class Connection:
 
     configure_workers: ClassVar[Callable[["WorkerSettings"], "WorkerSettings"]] = lambda settings: settings
     """Has the last word on the settings of workers in this process. Tests set it to lift quotas and waits."""
+    _inherited: ClassVar[list[object]] = []
+    """The tasks that forked processes have from their parents, kept so that the garbage collector does not end them."""
 
     def __init__(self, settings: Mapping[str, str] | None = None, *, inherit: bool = True) -> None:
         """`settings` are environment variables. They override the process's own or, without `inherit`, replace them."""
@@ -51,6 +54,7 @@ class Connection:
         self._caller: Caller | None = None
         self._holder: asyncio.Task[None] | None = None
         self._holder_process: int | None = None
+        self._closing = asyncio.Event()
         self._own_worker: Worker | None = None
 
     @property
@@ -65,6 +69,8 @@ class Connection:
     def caller(self) -> Caller:
         if self._caller is None:
             raise RuntimeError("The client is not open. Use it inside its `with` or `async with` block.")
+        if self._holder_process != os.getpid():
+            raise RuntimeError("The client was opened before this process forked. Open it again with `async with`.")
         return self._caller
 
     async def call(self, operation: Operation[Any, Any], arguments: Mapping[str, Any], options: CallOptions) -> bytes:
@@ -88,19 +94,27 @@ class Connection:
             return None
         return Counter({source: each.stats.requests for source, each in self._own_worker.endpoints.items()})
 
+    async def overview(self) -> "Overview":
+        """What `biorelay status --json` prints. Over NATS it takes a second, in which the workers answer."""
+        from biorelay_workers.monitoring.overview import survey_fleet, survey_machine
+
+        if isinstance(self._settings, NatsSettings):
+            return await survey_fleet(self.caller.bus)
+        return await survey_machine(self._settings, self._own_worker)
+
     async def count_requests(self) -> RequestCount | None:
         """The requests sent so far, in this process or by the fleet. None if no worker of the fleet reports."""
         if (own := self.requests_by_source()) is not None:
             return RequestCount(own.total())
-        from biorelay_workers.monitoring.overview import survey_fleet
-
-        fleet = await survey_fleet(self.caller.bus)
+        fleet = await self.overview()
         total = sum(source.activity.requests for source in fleet.sources.values() if source.activity)
         return RequestCount(total, frozenset(worker.id for worker in fleet.workers)) if fleet.workers else None
 
     async def __aenter__(self) -> Self:
         if self._holder and self._holder_process == os.getpid():
             raise RuntimeError("The client is already open. Use it inside one `with` or `async with` block at a time.")
+        if self._holder:
+            self._inherited.append((self._holder, self._closing))
         opened, self._closing = asyncio.get_running_loop().create_future(), asyncio.Event()
         self._holder, self._holder_process = asyncio.create_task(self._hold(opened)), os.getpid()
         try:
@@ -111,8 +125,8 @@ class Connection:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        holder, self._holder = self._holder, None
-        if holder:
+        if self._holder and self._holder_process == os.getpid():
+            holder, self._holder = self._holder, None
             self._closing.set()
             await asyncio.shield(holder)
 

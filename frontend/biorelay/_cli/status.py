@@ -1,4 +1,4 @@
-"""`biorelay status`: workers, quotas and queues, once or until interrupted."""
+"""`biorelay status`: workers, quotas, queues and callers, once or until interrupted."""
 
 import argparse
 import os
@@ -15,11 +15,18 @@ from rich.table import Table
 from rich.text import Text
 
 from biorelay._cli.usage import FAILED
-from biorelay._render.text import one_printable_line
+from biorelay._render.text import counted, one_printable_line
 from biorelay_broker.nats_bus import open_nats_bus
 from biorelay_broker.settings import read_nats_settings
 from biorelay_contracts.environment import Environment
-from biorelay_workers.monitoring.overview import Overview, SourceOverview, WorkerOverview, survey_fleet, survey_store
+from biorelay_workers.monitoring.overview import (
+    Overview,
+    SourceOverview,
+    WorkerOverview,
+    survey_fleet,
+    survey_machine,
+    time_left,
+)
 from biorelay_workers.monitoring.report import QuotaUse
 
 WATCH_PAUSE = 1.0
@@ -29,13 +36,16 @@ NOTHING = "-"
 _WORKER_COLUMNS = ("Worker", "Version", "Host", "Started (UTC)", "Sources (* leads)")
 _FLEET_COLUMNS = ("Source", "Workers", "Quota", "Pause", "Queue", "Calls", "Lookups a request", "Cache hits", "Errors")
 _LOCAL_COLUMNS = ("Source", "Quota", "Pause", "Processes waiting", "Cache entries", "Cache MB")
+_CALLER_COLUMNS = ("Caller", "Calls", "Lookups")
 _WINDOW_UNITS = {"second": "a second", "minute": "a minute"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="Keep refreshing until Ctrl-C.")
     parser.add_argument("--json", action="store_true", help="Print JSON, one line for each refresh.")
-    parser.epilog = "It exits with 1 if the broker, the store or all workers are missing."
+    parser.epilog = (
+        "It exits with 1 if the broker, the store or all workers are missing, or if the store refuses writes."
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -67,7 +77,7 @@ async def _open_survey(environment: Environment) -> AsyncIterator[Callable[[], A
         from biorelay_workers.registry import load_services
         from biorelay_workers.runtime.settings import read_worker_settings
 
-        yield partial(survey_store, read_worker_settings(environment, load_services()))
+        yield partial(survey_machine, read_worker_settings(environment, load_services()))
 
 
 def _render(overview: Overview) -> RenderableType:
@@ -80,7 +90,15 @@ def _render(overview: Overview) -> RenderableType:
     elif overview.workers:
         parts.append(_table(_WORKER_COLUMNS, map(_worker_row, overview.workers)))
         parts.append(_table(_FLEET_COLUMNS, (_fleet_row(*source) for source in overview.sources.items())))
-    return Group(*parts, *(Text(one_printable_line(problem), "red") for problem in overview.problems))
+    if overview.callers:
+        parts.append(_table(_CALLER_COLUMNS, ((c.name, f"{c.calls:,}", f"{c.lookups:,}") for c in overview.callers)))
+    if saved := overview.requests_saved:
+        parts.append(
+            Text(f"Merging has saved {counted(saved.by_merging, 'request')}, and the cache {saved.by_cache:,}.")
+        )
+    parts += (Text(one_printable_line(warning.message), "yellow") for warning in overview.warnings)
+    parts += (Text(one_printable_line(problem), "red") for problem in overview.problems)
+    return Group(*parts)
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
@@ -115,8 +133,7 @@ def _fleet_row(name: str, source: SourceOverview) -> Sequence[object]:
 
 def _local_row(name: str, source: SourceOverview) -> Sequence[object]:
     assert source.quota
-    assert source.cache
-    cache = f"{source.cache.entries:,}", f"{source.cache.bytes / 2**20:.1f}"
+    cache = (f"{source.cache.entries:,}", f"{source.cache.bytes / 2**20:.1f}") if source.cache else ()
     return name, *_quota_cells(source.quota), source.quota.waiting_processes, *cache
 
 
@@ -126,5 +143,5 @@ def _quota_cells(quota: QuotaUse | None) -> tuple[str | None, str | None]:
     windows = ((use, _WINDOW_UNITS[name]) for name, use in quota.windows.items() if name in _WINDOW_UNITS)
     in_use = ", ".join(f"{use.used}/{use.limit} {unit}" for use, unit in windows)
     if quota.paused_for:
-        return in_use, f"{quota.paused_for:.0f} s"
+        return in_use, "blocked for " * quota.blocked + time_left(quota.paused_for)
     return in_use, f"slowed to {quota.pace:.0%}" if quota.pace < 1 else None

@@ -27,9 +27,10 @@ class BlockingClient(BlockingOperations):
         *,
         timeout: float = DEFAULT_TIMEOUT,
         priority: Priority = "interactive",
+        caller: str = "",
         settings: Mapping[str, str] | None = None,
     ) -> None:
-        self._client = Client(timeout=timeout, priority=priority, settings=settings)
+        self._client = Client(timeout=timeout, priority=priority, caller=caller, settings=settings)
         self._loop = _LoopThread(self._client)
 
     def __enter__(self) -> Self:
@@ -43,11 +44,18 @@ class BlockingClient(BlockingOperations):
         self._loop.close()
 
     def with_options(
-        self, *, timeout: float | None = None, priority: Priority | None = None, traceparent: str | None = None
+        self,
+        *,
+        timeout: float | None = None,
+        priority: Priority | None = None,
+        traceparent: str | None = None,
+        caller: str | None = None,
     ) -> Self:
         """A client on the same connection, whose calls have other options."""
         view = copy.copy(self)
-        view._client = self._client.with_options(timeout=timeout, priority=priority, traceparent=traceparent)
+        view._client = self._client.with_options(
+            timeout=timeout, priority=priority, traceparent=traceparent, caller=caller
+        )
         return view
 
     def stream(

@@ -24,7 +24,8 @@ class Client(Operations):
     """A client with one method for each operation, to be used as `async with Client() as client`.
 
     A failed call raises a `BiorelayError`. `timeout` is each call's deadline in seconds, and `settings` take the
-    place of the environment variables of the same names.
+    place of the environment variables of the same names. `caller` is the name under which the calls take turns with
+    those of others, and are counted in `biorelay status`.
     """
 
     def __init__(
@@ -32,9 +33,10 @@ class Client(Operations):
         *,
         timeout: float = DEFAULT_TIMEOUT,
         priority: Priority = "interactive",
+        caller: str = "",
         settings: Mapping[str, str] | None = None,
     ) -> None:
-        self._options = CallOptions(timeout, priority)
+        self._options = CallOptions(timeout, priority, caller=caller)
         self._connection = Connection(settings)
 
     async def __aenter__(self) -> Self:
@@ -45,10 +47,20 @@ class Client(Operations):
         await self._connection.__aexit__()
 
     def with_options(
-        self, *, timeout: float | None = None, priority: Priority | None = None, traceparent: str | None = None
+        self,
+        *,
+        timeout: float | None = None,
+        priority: Priority | None = None,
+        traceparent: str | None = None,
+        caller: str | None = None,
     ) -> Self:
         """A client on the same connection, whose calls have other options."""
-        changes: dict[str, Any] = {"timeout": timeout, "priority": priority, "traceparent": traceparent}
+        changes: dict[str, Any] = {
+            "timeout": timeout,
+            "priority": priority,
+            "traceparent": traceparent,
+            "caller": caller,
+        }
         view = copy.copy(self)
         view._options = replace(self._options, **{name: value for name, value in changes.items() if value is not None})
         return view

@@ -1,8 +1,10 @@
 """Reading the state of a running worker and its store, and answering NATS service discovery with it."""
 
+import math
 import os
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,9 +16,11 @@ from biorelay_contracts.errors import ServiceUnavailableError
 from biorelay_contracts.protocol import SERVICE_NAME
 from biorelay_workers.monitoring.report import (
     Activity,
+    CallerUse,
     EndpointInfo,
     EndpointStats,
     Info,
+    Notice,
     Ping,
     QuotaUse,
     SourceReport,
@@ -24,6 +28,7 @@ from biorelay_workers.monitoring.report import (
     WorkerStats,
 )
 from biorelay_workers.runtime.ratelimit import RateLimiter
+from biorelay_workers.runtime.stats import OTHER_CALLERS, CallerCounts
 from biorelay_workers.runtime.stores.base import Store
 from biorelay_workers.runtime.throttle import ThrottleState
 from biorelay_workers.runtime.worker import SourceEndpoint, Worker
@@ -31,6 +36,16 @@ from biorelay_workers.runtime.worker import SourceEndpoint, Worker
 STORE_TIMEOUT = 0.6
 """Seconds to wait for the store. `biorelay status` listens for about one, and a frozen store must not hide a worker."""
 MAX_OPEN_DISCOVERY_REQUESTS = 100
+
+
+@dataclass
+class StoreState:
+    """What a store tells about the quotas and about itself."""
+
+    quotas: dict[str, QuotaUse] = field(default_factory=dict)
+    warnings: list[Notice] = field(default_factory=list)
+    error: str | None = None
+    """Why no permit can be had from it."""
 
 
 class Inspector:
@@ -50,27 +65,40 @@ class Inspector:
         return Info(**self._identity, description="Life-science sources under one shared quota", endpoints=endpoints)
 
     async def stats(self) -> WorkerStats:
-        quotas, store_error = await self.read_quotas()
-        endpoints = [
-            _stats(endpoint, quotas.get(endpoint.source), store_error) for endpoint in self.worker.endpoints.values()
-        ]
-        return WorkerStats(**self._identity, started=self._started, endpoints=endpoints)
+        return self.describe(await self.read_store())
 
-    async def read_quotas(self) -> tuple[dict[str, QuotaUse], str | None]:
-        """Each source's use of its quota, or else why the store cannot tell."""
-        store = self.worker.store
+    def describe(self, store: StoreState | None = None) -> WorkerStats:
+        store = store or StoreState()
+        endpoints = [
+            _stats(endpoint, store.quotas.get(endpoint.source), store.error)
+            for endpoint in self.worker.endpoints.values()
+        ]
+        return WorkerStats(**self._identity, started=self._started, endpoints=endpoints, warnings=store.warnings)
+
+    async def read_store(self) -> StoreState:
         limiters = {
             endpoint.source: endpoint.fetcher.limiter for endpoint in self.worker.endpoints.values() if endpoint.fetcher
         }
-        try:
-            with anyio.move_on_after(STORE_TIMEOUT):
-                return {source: await read_quota(store, limiter) for source, limiter in limiters.items()}, None
-        except ServiceUnavailableError as error:
-            return {}, error.error.message
-        return {}, f"The quota store at {store.location} does not answer within {STORE_TIMEOUT:g} s."
+        return await read_store(self.worker.store, limiters, STORE_TIMEOUT)
 
 
-async def read_quota(store: Store, limiter: RateLimiter) -> QuotaUse:
+async def read_store(store: Store, limiters: Mapping[str, RateLimiter], timeout: float = math.inf) -> StoreState:
+    """Each source's use of its quota, and whether the store would grant a permit."""
+    state = StoreState()
+    try:
+        with anyio.fail_after(timeout):
+            state.quotas = {source: await _read_quota(store, limiter) for source, limiter in limiters.items()}
+            state.warnings = [Notice(code="store", message=message) for message in await store.check()]
+    except ServiceUnavailableError as error:
+        state.error = str(error)
+    except TimeoutError:
+        state.error = (
+            f"The quota store at {store.location} is locked or frozen: it did not answer within {timeout:g} s."
+        )
+    return state
+
+
+async def _read_quota(store: Store, limiter: RateLimiter) -> QuotaUse:
     """What all processes together are using of one source's quota."""
     signals, tickets, *held = await store.holders(
         limiter.throttle.key, limiter.fair_queue.key, *(each.key for each in limiter.windows)
@@ -119,7 +147,13 @@ def _stats(endpoint: SourceEndpoint, quota: QuotaUse | None, store_error: str | 
         last_error=stats.last_error,
         processing_time=nanoseconds,
         average_processing_time=nanoseconds // max(1, stats.calls),
-        data=SourceReport(activity=_activity(endpoint), leads=leads, quota=quota, store_error=store_error),
+        data=SourceReport(
+            activity=_activity(endpoint),
+            leads=leads,
+            quota=quota,
+            store_error=store_error,
+            callers=_callers(stats.callers),
+        ),
     )
 
 
@@ -135,4 +169,14 @@ def _activity(endpoint: SourceEndpoint) -> Activity:
         requests=stats.requests,
         failed_requests=stats.failed_requests,
         lookups_sent=stats.lookups_sent,
+        lookups_fetched=stats.lookups_fetched,
     )
+
+
+def _callers(counts: CallerCounts) -> list[CallerUse]:
+    rows = [*counts.named.items(), (OTHER_CALLERS, counts.others)]
+    return [
+        CallerUse(name=name, calls=each.calls, lookups=each.lookups)
+        for name, each in rows
+        if each.calls or each.lookups
+    ]

@@ -1,8 +1,9 @@
 """The state of a whole fleet, as its workers report it, or of one store, as far as that can tell."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
@@ -10,14 +11,16 @@ import anyio
 from pydantic import Field, ValidationError
 
 from biorelay_broker.bus import Bus, Message
-from biorelay_contracts.catalogue import SOURCES
+from biorelay_contracts.catalogue import SOURCES, title_of
 from biorelay_contracts.errors import ServiceUnavailableError
 from biorelay_contracts.protocol import SERVICE_NAME
 from biorelay_contracts.replies import Model
-from biorelay_workers.monitoring.report import Activity, QuotaUse, SourceReport, WorkerStats
+from biorelay_workers.monitoring.report import Activity, CallerUse, Notice, QuotaUse, SourceReport, WorkerStats
+from biorelay_workers.runtime.stats import MAX_CALLERS, OTHER_CALLERS
 
 if TYPE_CHECKING:
     from biorelay_workers.runtime.settings import WorkerSettings
+    from biorelay_workers.runtime.worker import Worker
 
 LISTENING_TIME = 1.0
 """Seconds for which the workers' answers are collected, as nobody knows how many there are."""
@@ -48,6 +51,13 @@ class SourceOverview(Model):
     cache: CacheOverview | None = None
 
 
+class RequestsSaved(Model):
+    """The requests that were not needed, compared with sending one for each lookup."""
+
+    by_merging: int
+    by_cache: int
+
+
 class Overview(Model):
     """What `biorelay status --json` prints."""
 
@@ -56,7 +66,12 @@ class Overview(Model):
     store: str | None = None
     workers: list[WorkerOverview] = Field(default_factory=list)
     sources: dict[str, SourceOverview] = Field(default_factory=dict)
+    callers: list[CallerUse] = Field(default_factory=list)
+    """Those with the most lookups first, and the rest added up as `OTHER_CALLERS`."""
+    requests_saved: RequestsSaved | None = None
     problems: list[str] = Field(default_factory=list)
+    """What keeps all calls from being served."""
+    warnings: list[Notice] = Field(default_factory=list)
 
 
 async def survey_fleet(bus: Bus) -> Overview:
@@ -65,34 +80,83 @@ async def survey_fleet(bus: Bus) -> Overview:
     if not answers:
         problem = bus.outage or "No worker answers. Start one, or let this login publish on $SRV.STATS.biorelay."
         return Overview(mode="fleet", problems=[problem])
-    reports: dict[str, list[SourceReport]] = {source: [] for source in SOURCES}
-    for endpoint in (endpoint for answer in answers for endpoint in answer.endpoints):
-        reports.setdefault(endpoint.name, []).append(endpoint.data)
-    return Overview(
-        mode="fleet",
-        workers=sorted(map(_worker_overview, answers), key=lambda worker: (worker.sources, worker.started)),
-        sources={source: _source_overview(each) for source, each in reports.items()},
-        problems=sorted({report.store_error for each in reports.values() for report in each if report.store_error}),
-    )
+    return _add_up(answers)
 
 
-async def survey_store(settings: "WorkerSettings") -> Overview:
-    """The state of a machine without a fleet, as far as its store can tell."""
+async def survey_machine(settings: "WorkerSettings", worker: "Worker | None" = None) -> Overview:
+    """The state of a machine without a fleet: its store, and the work of this process's own worker if it has one."""
     # Imported here, as a fleet's status needs none of the runtime.
-    from biorelay_workers.monitoring.inspector import read_quota
+    from biorelay_workers.monitoring.inspector import Inspector, read_store
     from biorelay_workers.runtime.ratelimit import RateLimiter
     from biorelay_workers.runtime.stores import open_store
 
-    async with open_store(settings.store) as store:
-        overview = Overview(mode="local", store=store.location)
-        try:
-            for source, upstream in settings.upstreams.items():
-                quota = await read_quota(store, RateLimiter(store, source, upstream.quota, settings.margin))
-                entries, size = await store.usage(f"{source}:")
-                overview.sources[source] = SourceOverview(quota=quota, cache=CacheOverview(entries=entries, bytes=size))
-        except ServiceUnavailableError as error:
-            overview.problems.append(str(error))
+    overview = _add_up([Inspector(worker).describe()]) if worker else Overview(mode="local")
+    async with nullcontext(worker.store) if worker else open_store(settings.store) as store:
+        upstreams = settings.upstreams.items()
+        state = await read_store(store, {name: RateLimiter(store, name, each.quota, 0) for name, each in upstreams})
+        for name, quota in state.quotas.items():
+            source = overview.sources.setdefault(name, SourceOverview())
+            source.quota = quota
+            with suppress(ServiceUnavailableError):
+                entries, size = await store.usage(f"{name}:")
+                source.cache = CacheOverview(entries=entries, bytes=size)
+    overview.mode, overview.store = "local", store.location
+    overview.problems = [state.error] if state.error else []
+    overview.warnings = [*_blocks(overview.sources), *state.warnings]
     return overview
+
+
+def time_left(seconds: float) -> str:
+    return f"{math.ceil(seconds / 60)} min" if seconds > 90 else f"{math.ceil(seconds)} s"
+
+
+def describe_block(source: str, seconds: float) -> str:
+    return (
+        f"{title_of(source)} has probably blocked this network address, so nothing is sent to it for another "
+        f"{time_left(seconds)}. If you know that the block is over, run `biorelay unblock {source}`."
+    )
+
+
+def _add_up(answers: Sequence[WorkerStats]) -> Overview:
+    by_source: dict[str, list[SourceReport]] = {source: [] for source in SOURCES}
+    for endpoint in (endpoint for answer in answers for endpoint in answer.endpoints):
+        by_source.setdefault(endpoint.name, []).append(endpoint.data)
+    reports = [report for each in by_source.values() for report in each]
+    sources = {source: _source_overview(each) for source, each in by_source.items()}
+    warnings = {notice.message: notice for answer in answers for notice in answer.warnings}
+    return Overview(
+        mode="fleet",
+        workers=sorted(map(_worker_overview, answers), key=lambda worker: (worker.sources, worker.started)),
+        sources=sources,
+        callers=_top_callers(use for report in reports for use in report.callers),
+        requests_saved=_requests_saved([source.activity for source in sources.values() if source.activity]),
+        problems=sorted({report.store_error for report in reports if report.store_error}),
+        warnings=[*_blocks(sources), *warnings.values()],
+    )
+
+
+def _blocks(sources: Mapping[str, SourceOverview]) -> Iterator[Notice]:
+    for name, source in sources.items():
+        if source.quota and source.quota.blocked:
+            yield Notice(code="blocked", message=describe_block(name, source.quota.paused_for))
+
+
+def _top_callers(uses: Iterable[CallerUse]) -> list[CallerUse]:
+    calls: Counter[str] = Counter()
+    lookups: Counter[str] = Counter()
+    for use in uses:
+        calls[use.name] += use.calls
+        lookups[use.name] += use.lookups
+    names = sorted(calls.keys() - {OTHER_CALLERS}, key=lambda name: (-lookups[name], -calls[name], name))
+    top = [CallerUse(name=name, calls=calls.pop(name), lookups=lookups.pop(name)) for name in names[:MAX_CALLERS]]
+    return [*top, CallerUse(name=OTHER_CALLERS, calls=calls.total(), lookups=lookups.total())] if calls else top
+
+
+def _requests_saved(activities: Sequence[Activity]) -> RequestsSaved:
+    return RequestsSaved(
+        by_merging=sum(max(0, activity.lookups_fetched - activity.requests) for activity in activities),
+        by_cache=sum(activity.cache_hits for activity in activities),
+    )
 
 
 async def _ask_workers(bus: Bus) -> list[WorkerStats]:

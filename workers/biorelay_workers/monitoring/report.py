@@ -39,6 +39,23 @@ class Activity(Model):
     requests: int
     failed_requests: int
     lookups_sent: int
+    lookups_fetched: int = 0
+
+
+class CallerUse(Model):
+    """What one caller has asked. A call makes any number of lookups, cached ones included."""
+
+    name: str
+    calls: int
+    lookups: int
+
+
+class Notice(Model):
+    """Something that an operator should know, though calls are still taken."""
+
+    code: str
+    """`blocked`, `store` or `old_index`."""
+    message: str
 
 
 class SourceReport(Model):
@@ -47,6 +64,7 @@ class SourceReport(Model):
     leads: bool
     quota: QuotaUse | None = None
     store_error: str | None = None
+    callers: list[CallerUse] = Field(default_factory=list)
 
 
 class EndpointInfo(Model):
@@ -84,3 +102,4 @@ class WorkerStats(Ping):
     type: str = "io.nats.micro.v1.stats_response"
     started: datetime
     endpoints: list[EndpointStats]
+    warnings: list[Notice] = Field(default_factory=list)

@@ -51,7 +51,7 @@ def routes(inspector: Inspector, bus: Bus, is_stopping: Callable[[], bool]) -> S
         return PlainTextResponse("ok\n")
 
     async def ready(_: Request) -> Response:
-        obstacle = "The worker is stopping." if is_stopping() else bus.outage or (await inspector.read_quotas())[1]
+        obstacle = "The worker is stopping." if is_stopping() else bus.outage or (await inspector.read_store()).error
         return PlainTextResponse(f"{obstacle or 'ok'}\n", 503 if obstacle else 200)
 
     return Starlette(routes=[Route("/metrics", scrape), Route("/healthz", alive), Route("/readyz", ready)])
@@ -70,7 +70,7 @@ class _Snapshot:
         store_is_up = not any(report.store_error for report in reports.values())
         yield InfoMetricFamily("biorelay_worker", "This worker.", {"id": self.stats.id, "version": self.stats.version})
         yield GaugeMetricFamily("biorelay_broker_up", "Whether NATS is connected.", self.broker_is_up)
-        yield GaugeMetricFamily("biorelay_store_up", "Whether the quota store answers.", store_is_up)
+        yield GaugeMetricFamily("biorelay_store_up", "Whether the quota store takes writes.", store_is_up)
         leads = {source: float(report.leads) for source, report in reports.items()}
         yield _gauge("leads", "Whether this worker batches the source's lookups.", leads)
         yield from _activity_metrics({source: report.activity for source, report in reports.items()})

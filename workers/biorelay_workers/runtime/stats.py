@@ -3,11 +3,40 @@
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 
 from biorelay_contracts.errors import BiorelayError
 
 DURATION_BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, float("inf"))
 """Upper bounds, in seconds, of the histogram of calls' durations."""
+MAX_CALLERS = 50
+"""Callers that are counted, or shown, by name. Names are free text, and a report must fit into one message."""
+OTHER_CALLERS = "(others)"
+
+
+@dataclass(slots=True)
+class CallerCount:
+    calls: int = 0
+    lookups: int = 0
+
+
+class CallerCounts:
+    """Counts by caller's name, in bounded memory. The counts of those who lose their place go to `others`."""
+
+    def __init__(self) -> None:
+        self.named: dict[str, CallerCount] = {}
+        """The most recent caller comes last."""
+        self.others = CallerCount()
+
+    def of(self, name: str) -> CallerCount:
+        count = self.named[name] = self.named.pop(name, None) or CallerCount()
+        if len(self.named) > MAX_CALLERS:
+            # Of the less recent half, so that neither short-lived connections nor past heavy users crowd out the rest.
+            smallest = min(islice(self.named, MAX_CALLERS // 2), key=lambda each: self.named[each].lookups)
+            dropped = self.named.pop(smallest)
+            self.others.calls += dropped.calls
+            self.others.lookups += dropped.lookups
+        return count
 
 
 @dataclass
@@ -26,6 +55,9 @@ class Stats:
     """Sent to the source, retries included."""
     failed_requests: int = 0
     lookups_sent: int = 0
+    lookups_fetched: int = 0
+    """Answered by the source. Unlike `lookups_sent`, this counts a key once for each call that wanted it."""
+    callers: CallerCounts = field(default_factory=CallerCounts)
 
     @property
     def calls(self) -> int:

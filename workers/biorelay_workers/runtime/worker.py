@@ -97,6 +97,7 @@ class SourceEndpoint(Endpoint):
         self._second = self._routine_calls = 0
 
     async def _answer(self, incoming: Incoming) -> bytes:
+        self.stats.callers.of(incoming.options.caller).calls += 1
         handler = self._handlers.get(incoming.subject)
         if handler is None:
             raise _wrong_subject(incoming.subject)
@@ -136,9 +137,13 @@ class _CallBackend:
     schedule: Schedule
 
     async def resolve(self, fetches: Sequence[Fetch[Any]]) -> None:
+        stats = self.endpoint.stats
+        stats.callers.of(self.schedule.options.caller).lookups += len(fetches)
         if fetches:
             await self._fetcher_for(fetches).resolve(fetches, self.schedule)
-        if any(fetch.lookup.essential and not (fetch.cached or fetch.error) for fetch in fetches):
+        fetched = [fetch for fetch in fetches if not (fetch.cached or fetch.error)]
+        stats.lookups_fetched += len(fetched)
+        if any(fetch.lookup.essential for fetch in fetched):
             self.schedule = replace(self.schedule, begun=True)
 
     async def find_uncached(self, fetches: Sequence[Fetch[Any]]) -> list[Fetch[Any]]:
