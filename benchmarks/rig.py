@@ -16,7 +16,7 @@ from benchmarks import questions
 from benchmarks.figures import BenchmarkError, Traffic
 from biorelay import Client
 from biorelay_simulator.source import Request
-from biorelay_simulator.sources import SOURCES
+from biorelay_simulator.sources import SOURCES, addresses
 from tests.support import servers
 
 LATENCY = 0.15
@@ -68,7 +68,7 @@ class Rig:
         self.environment = _without_users_settings() | {
             "BIORELAY_NATS_URL": self.nats.url,
             "BIORELAY_STORE_URL": self.redis.url,
-            **{f"BIORELAY_{source.upper()}_URL": self.simulator.url for source in CEILINGS},
+            **addresses(self.simulator.url),
         }
 
     @property

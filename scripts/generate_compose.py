@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from biorelay_simulator.sources import addresses
 from biorelay_workers.registry import load_services
 
 TARGET = Path(__file__).parents[1] / "compose.yaml"
@@ -17,11 +18,10 @@ OWN_SETTINGS = {"entrez": ("NCBI_API_KEY", "NCBI_EMAIL")}
 def render() -> str:
     """The Compose file, with a pool of workers for each source and its address in the simulated fleet."""
     services = load_services()
-    remote = [name for name, service in services.items() if service.upstream]
-    pools = [line for name in services for line in _pool(name, has_quota=name in remote)]
-    addresses = [f"BIORELAY_{name.upper()}_URL: http://simulator:8750" for name in remote]
+    pools = [line for name, service in services.items() for line in _pool(name, has_quota=bool(service.upstream))]
+    settings = [f"{name}: {url}" for name, url in addresses("http://simulator:8750").items()]
     text = TARGET.read_text(encoding="utf-8")
-    return _fill(_fill(text, "a pool for each source", pools), "each source's address", addresses)
+    return _fill(_fill(text, "a pool for each source", pools), "each source's address", settings)
 
 
 def _pool(source: str, has_quota: bool) -> Iterator[str]:

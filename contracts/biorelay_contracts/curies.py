@@ -19,6 +19,10 @@ _ENSEMBL_FEATURE = "ENS[A-Z]{0,4}[GTP][0-9]{11}"
 _ENSEMBL_VERSION = r"(?:\.[0-9]{1,4}(?:_[0-9]{1,4})?)?"
 # For fly, worm, yeast and mouse strains, Ensembl uses the ids of those who annotate them.
 _ADOPTED_GENE = "FBgn[0-9]{7}|WBGene[0-9]{8}|Y[A-P][LR][0-9]{3}[WC](?:-[A-Z])?|MGP_[A-Za-z0-9]{1,20}_G[0-9]{7}"
+_ADOPTED_PRODUCT = (
+    r"FB(?:tr|pp)[0-9]{7}|(?!ENS)[A-Za-z0-9_]{1,20}\.t?[0-9]{1,4}[a-z]{0,2}(?:\.[0-9]{1,2})?|[A-Z0-9-]{5,9}_mRNA"
+    "|MGP_[A-Za-z0-9]{1,20}_[TP][0-9]{7}"
+)
 _NCT = "NCT[0-9]{8}"
 _REACTOME = "R-[A-Z]{3}-[0-9]{1,12}"
 # Those from which Open Targets takes its diseases, phenotypes and measurements.
@@ -132,7 +136,7 @@ CHEMBL_ENTITY = Curie(
 )
 ENSEMBL_FEATURE = Curie(
     "ENSEMBL:",
-    f"{_ENSEMBL_FEATURE}{_ENSEMBL_VERSION}|{_ADOPTED_GENE}|FB(?:tr|pp)[0-9]{{7}}|LRG_[0-9]{{1,6}}",
+    f"{_ENSEMBL_FEATURE}{_ENSEMBL_VERSION}|{_ADOPTED_GENE}|{_ADOPTED_PRODUCT}|LRG_[0-9]{{1,6}}",
     "ENSEMBL:ENSG00000141510",
     "search_genes",
     "ensembl",

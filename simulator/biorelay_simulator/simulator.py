@@ -11,7 +11,7 @@ from biorelay_simulator.defaults import DEFAULT_HOST, DEFAULT_LATENCY, DEFAULT_P
 from biorelay_simulator.faults import MAX_SECONDS, Fault, is_duration
 from biorelay_simulator.habits import Habits
 from biorelay_simulator.server import Server
-from biorelay_simulator.sources import SOURCES
+from biorelay_simulator.sources import SOURCES, addresses
 from biorelay_simulator.traffic import Arrival, Stats, Traffic
 
 _STOP_POLL_SECONDS = 0.05
@@ -57,8 +57,7 @@ class Simulator:
     @property
     def environment(self) -> dict[str, str]:
         """The settings that point biorelay at this simulator."""
-        hosts = [*(host for source in SOURCES for host in (source.name, *source.other_hosts)), "download"]
-        return {f"BIORELAY_{host.upper()}_URL": self.url for host in hosts}
+        return addresses(self.url)
 
     def requests(self, source: str | None = None) -> list[Arrival]:
         """The latest requests to one source or to all, oldest first."""

@@ -75,7 +75,7 @@ class Source:
     drifted_keys: Mapping[str, str]  # JSON keys and XML tags, with their names after a drift.
     refusal_status: int = 429  # Of a request over the quota.
     max_in_flight: int | None = None
-    other_hosts: tuple[str, ...] = ()  # As their settings name them, such as ensembl_grch37.
+    other_hosts: tuple[str, ...] = ()  # As their settings name them. Each is served under that path: /ensembl_grch37.
     headers: Callable[[Request], Mapping[str, str]] = lambda request: {}
 
     def reply(self, request: Request) -> Reply:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from biorelay_contracts.catalogue import SOURCES
+from biorelay_simulator.sources import addresses
 from tests.support.repository import ROOT
 from tests.support.servers import SEARCH_PATH, Process, free_port, is_listening, program, wait_until
 
@@ -45,10 +45,6 @@ def compose_file():
     resolved = compose_config(SETTINGS)
     assert resolved.returncode == 0, resolved.stderr
     return yaml.safe_load(resolved.stdout)
-
-
-def aimed_at(url):
-    return {f"BIORELAY_{source.upper()}_URL": url for source in SOURCES}
 
 
 def log_lines(path):
@@ -112,7 +108,7 @@ class Deployment(ExitStack):
         command = [_in_container(word, service, ports) for word in service["command"]] + list(arguments)
         health_check = [_in_container(word, service, ports) for word in service["healthcheck"]["test"][1:]]
         given = service.get("environment", {}) | self._settings | settings
-        environment = aimed_at("http://127.0.0.1:9") | {key: self._on_loopback(value) for key, value in given.items()}
+        environment = addresses("http://127.0.0.1:9") | {key: self._on_loopback(value) for key, value in given.items()}
         environment["PATH"] = f"{ROOT / 'deploy'}:{SEARCH_PATH}"
         log = self.enter_context((self._folder / f"{name}-{len(replicas)}.log").open("ab"))
         replicas.append(self.enter_context(Container(command, health_check, environment, ports, log)))

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from biorelay_simulator import generated
-from tests.fleet.deployment import Container, Deployment, aimed_at
+from tests.fleet.deployment import Container, Deployment
 from tests.fleet.interfaces import open_interfaces, status
 from tests.support.servers import until
 
@@ -21,7 +21,7 @@ SYMBOL = "resolve_gene_symbol", {"query": "TP53"}
 
 @pytest.fixture(scope="module")
 def _started(tmp_path_factory, _shared_simulator):
-    with Deployment(tmp_path_factory.mktemp("fleet"), aimed_at(_shared_simulator.url)) as fleet:
+    with Deployment(tmp_path_factory.mktemp("fleet"), _shared_simulator.environment) as fleet:
         fleet.up("nats", "redis")
         for name in ("mcp", "worker-pubchem", "worker-hgnc"):
             fleet.start(name)

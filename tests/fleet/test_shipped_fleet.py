@@ -17,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from biorelay import Client, EntityNotFoundError, RateLimitedError, __version__
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_simulator import Fault, generated
-from tests.fleet.deployment import SECRETS, Deployment, aimed_at, compose_file, log_lines
+from tests.fleet.deployment import SECRETS, Deployment, compose_file, log_lines
 from tests.fleet.interfaces import open_agent, shell, status
 from tests.support.servers import program, until
 
@@ -27,7 +27,7 @@ ASPIRIN = "biorelay.v1.pubchem.get_compound", b'{"pubchem_id": "PubChem:CID2244"
 @pytest.fixture(scope="module")
 def _started(tmp_path_factory, _shared_simulator):
     services = [name for name, service in compose_file()["services"].items() if "profiles" not in service]
-    with Deployment(tmp_path_factory.mktemp("fleet"), aimed_at(_shared_simulator.url)) as fleet:
+    with Deployment(tmp_path_factory.mktemp("fleet"), _shared_simulator.environment) as fleet:
         fleet.up("nats", "redis")
         fleet.up(*(name for name in services if name not in fleet.containers), "worker-uniprot")
         yield fleet

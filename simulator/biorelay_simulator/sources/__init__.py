@@ -9,8 +9,16 @@ _MODULES = (
     "string",
     "entrez",
     "uniprot",
+    "ensembl",  # Before HGNC, which has the rest of /info.
     "hgnc",
     "chembl",
 )
 
 SOURCES: tuple[Source, ...] = tuple(import_module(f"{__name__}.{name}").SOURCE for name in _MODULES)
+
+
+def addresses(url: str) -> dict[str, str]:
+    """The settings that point every host of every source, and all downloads, at the simulator that has this URL."""
+    hosts = dict.fromkeys([*(source.name for source in SOURCES), "download"], url)
+    hosts |= {host: f"{url}/{host}" for source in SOURCES for host in source.other_hosts}
+    return {f"BIORELAY_{host.upper()}_URL": address for host, address in hosts.items()}

@@ -1,0 +1,137 @@
+import asyncio
+import json
+
+import pytest
+
+from biorelay._connection import Connection
+from biorelay_simulator import Fault, generated
+from biorelay_workers.sources.ensembl.features import FEATURES, ONE_FEATURE, PARTS, FeatureKey
+from biorelay_workers.sources.ensembl.orthologs import ORTHOLOGS, Question
+from tests.support.relay import asker
+from tests.support.replies import response
+
+BRAF, UNKNOWN = "ENSEMBL:ENSG00000157764", "ENSEMBL:ENSG00000000000"
+
+
+def parse(lookup, reply, key):
+    return lookup.parse(reply, [key])[key]
+
+
+def paths(simulator, part):
+    return [request.path for request in simulator.requests("ensembl") if part in request.path]
+
+
+def test_a_recorded_batch(recording):
+    keys = [FeatureKey("ENSMUSG00000073940"), FeatureKey("ENSMUSG00000052305")]
+    first, second = map(FEATURES.parse(recording("ensembl", "lookup_post_two_mouse_genes.json"), keys).get, keys)
+    assert (first.name, first.description, second.name) == ("Hbb-bt", "hemoglobin, beta adult t chain", "Hbb-bs")
+    assert (first.organism, first.assembly, first.strand) == ("Mus musculus", "GRCm39", -1)
+    assert first.canonical_transcript == "ENSEMBL:ENSMUST00000098192"
+
+
+def test_a_recorded_protein_and_a_recorded_miss(recording):
+    key = FeatureKey("ENSP00000364699")
+    protein = parse(ONE_FEATURE, recording("ensembl", "lookup_protein_ENSP00000364699.json"), key)
+    assert (protein.type, protein.length, protein.parent) == ("protein", 159, "ENSEMBL:ENST00000375549")
+    assert parse(ONE_FEATURE, recording("ensembl", "error_400_unknown_id.json"), FeatureKey("ENSG00000000000")) is None
+
+
+def test_recorded_parts(recording):
+    def parts(file, stable_id):
+        return parse(PARTS, response({stable_id: recording("ensembl", file).json()}), FeatureKey(stable_id))
+
+    transcripts = parts("lookup_gene_BRAF_expand.json", "ENSG00000157764").transcripts
+    assert (len(transcripts), transcripts[0].name, transcripts[0].exon_count) == (27, "BRAF-220", 18)
+    exons = parts("lookup_transcript_HBB_expand_mane.json", "ENST00000335295").exons
+    assert [exon.start for exon in exons] == [5226930, 5226577, 5225464]
+
+
+def test_recorded_orthologs(recording):
+    question = Question("ENSG00000132356", "homo_sapiens", "any")
+    found = parse(ORTHOLOGS, recording("ensembl", "homology_PRKAA1_eight_species.json"), question)
+    types = {each.id: each.type for each in found}
+    assert (types["ENSEMBL:ENSMUSG00000050697"], types["ENSEMBL:FBgn0033915"]) == ("one_to_one", "many_to_many")
+
+
+async def test_ids_lead_from_a_gene_to_its_protein(ask):
+    gene = await ask("get_feature", ensembl_id=BRAF, expand=True)
+    canonical = gene["transcripts"][0]
+    assert (canonical["id"], canonical["mane"]) == (gene["canonical_transcript"], "NM_004333.6")
+    assert gene["provenance"]["source_version"] == "116"
+    transcript = await ask("get_feature", ensembl_id=canonical["id"], expand=True)
+    assert (transcript["parent"], len(transcript["exons"])) == (BRAF, 2)
+    protein = await ask("get_feature", ensembl_id=canonical["protein"], expand=True)
+    assert (protein["type"], protein["chromosome"], protein["strand"]) == ("protein", "7", -1)
+
+
+async def test_the_assemblies_share_neither_a_request_nor_a_cache_entry(ask, simulator):
+    calls = [(n, assembly) for n in range(1, 151) for assembly in ("GRCh38", "GRCh37")]
+    for _ in range(2):
+        replies = await asyncio.gather(
+            *(ask("get_feature", ensembl_id=generated.ensembl_id(n), assembly=assembly) for n, assembly in calls)
+        )
+        expected = [(assembly, 100 * n + (38 if assembly == "GRCh37" else 1)) for n, assembly in calls]
+        assert [(reply["assembly"], reply["start"]) for reply in replies] == expected
+    assert len(simulator.requests("ensembl")) <= 30
+
+
+async def test_a_host_with_the_other_assembly_is_refused(simulator, no_waits, monkeypatch):
+    monkeypatch.setenv("BIORELAY_ENSEMBL_GRCH37_URL", simulator.url)
+    async with Connection() as connection:
+        reply = await asker(connection.caller)("get_feature", ensembl_id=BRAF, assembly="GRCh37")
+    assert reply["error"]["reason"] == "bad_settings"
+
+
+async def test_a_null_is_no_miss_until_the_id_alone_confirms_it(ask, simulator):
+    simulator.inject("ensembl", Fault(status=200, body=json.dumps({"ENSG00000157764": None}), path="/lookup/id"))
+    assert (await ask("get_feature", ensembl_id=BRAF))["name"] == "BRAF"
+    for _ in range(2):
+        assert (await ask("get_feature", ensembl_id=UNKNOWN))["error"]["code"] == "ENTITY_NOT_FOUND"
+    assert len(paths(simulator, "ENSG00000000000")) == 1
+
+
+@pytest.mark.parametrize("body", ['{"error": "something bad has happened"}', "<html>Bad request</html>"])
+async def test_a_fault_with_status_400_is_not_blamed_on_the_id(ask, simulator, body):
+    simulator.inject("ensembl", Fault(count=99, status=400, body=body, path="/lookup/id/"))
+    assert (await ask("get_feature", ensembl_id=UNKNOWN))["error"]["code"] == "UPSTREAM_ERROR"
+
+
+async def test_retired_ids_and_old_versions(ask):
+    error = (await ask("get_feature", ensembl_id="ENSG00000000101"))["error"]
+    assert (error["code"], error["successors"]) == ("ENTITY_NOT_FOUND", [BRAF])
+    assert (await ask("get_feature", ensembl_id="ENSG00000000102"))["error"]["reason"] == "retired"
+    assert (await ask("get_feature", ensembl_id=f"{BRAF}.1"))["warnings"][0]["code"] == "other_version"
+    assert "warnings" not in await ask("get_feature", ensembl_id=f"{BRAF}.2")
+
+
+async def test_403_means_blocked(ask, simulator):
+    simulator.inject("ensembl", Fault(count=99, status=403))
+    assert (await ask("get_feature", ensembl_id=BRAF))["error"]["reason"] == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("gene", "organism", "status", "matches"),
+    [
+        (BRAF, "mouse", "ok", [("Braf", "one_to_one")]),
+        ("ENSG00000141510", "7955", "ok", [("tp53", "one_to_one")]),
+        ("ENSG00000132356", "fruit fly", "ambiguous", [("Snrk", "one_to_many"), ("Nuak", "one_to_many")]),
+        ("ENSEMBL:FBgn0033915", "Mus musculus", "ok", [("Prkaa1", "one_to_many")]),
+        (BRAF, "worm", "not_found", []),
+        (UNKNOWN, "mouse", "not_found", []),
+        (BRAF, "human", "invalid", []),
+    ],
+)
+async def test_orthologs(ask, gene, organism, status, matches):
+    (item,) = (await ask("match_orthologs", ids=[gene], organism=organism))["items"]
+    assert (item["status"], [(each["symbol"], each["type"]) for each in item["matches"]]) == (status, matches)
+
+
+async def test_an_unknown_organism_costs_one_homology_request(ask, simulator):
+    reply = await ask("match_orthologs", ids=[generated.ensembl_id(n) for n in range(1, 21)], organism="unicorn")
+    assert (reply["error"]["code"], len(paths(simulator, "homology"))) == ("AMBIGUOUS_QUERY", 1)
+
+
+async def test_a_failed_homology_is_an_error_and_no_absence(ask, simulator):
+    simulator.inject("ensembl", Fault(count=99, status=400, body='{"error": "DBD::mysql failed"}', path="homology"))
+    reply = await ask("match_orthologs", ids=[BRAF], organism="mouse")
+    assert (reply["items"][0]["status"], reply["warnings"][0]["code"]) == ("error", "incomplete")

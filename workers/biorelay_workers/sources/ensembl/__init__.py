@@ -1,0 +1,24 @@
+"""Ensembl's REST service: features, the Variant Effect Predictor and orthologs."""
+
+from biorelay_contracts.sources import ensembl
+from biorelay_workers.kit import Handler, Service
+from biorelay_workers.sources.ensembl import api, features, orthologs, vep
+
+SERVICE = Service(
+    handlers=(
+        Handler(ensembl.GET_FEATURE, features.get_feature),
+        Handler(ensembl.PREDICT_VARIANT_EFFECTS, vep.predict_variant_effects),
+        Handler(ensembl.MATCH_ORTHOLOGS, orthologs.match_orthologs),
+    ),
+    lookups=(
+        api.RELEASE,
+        features.FEATURES,
+        features.ONE_FEATURE,
+        features.PARTS,
+        features.SUCCESSORS,
+        vep.EFFECTS,
+        vep.ONE_EFFECT,
+        orthologs.ORTHOLOGS,
+    ),
+    upstream=lambda environment: api.UPSTREAM,
+)

@@ -1,0 +1,150 @@
+"""Orthologs from Ensembl's gene trees, and the operation match_orthologs."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import anyio
+
+from biorelay_contracts.biology import taxon_id
+from biorelay_contracts.curies import ENSEMBL_GENE
+from biorelay_contracts.errors import AmbiguousQueryError, error_from
+from biorelay_contracts.sources.ensembl import (
+    EnsemblOrtholog,
+    EnsemblOrthologMatch,
+    EnsemblOrthologPage,
+    MatchOrthologs,
+    OrthologType,
+)
+from biorelay_workers.kit import Call, Fetch, HttpRequest, HttpResponse, Lookup, MatchResult, ParseResult, match_page
+from biorelay_workers.sources.ensembl import api
+from biorelay_workers.sources.ensembl.features import FeatureKey, fetch_features, not_found
+
+Result = MatchResult[EnsemblOrtholog]
+
+_SPECIES_BY_TAXON = {
+    9606: "homo_sapiens",
+    10090: "mus_musculus",
+    10116: "rattus_norvegicus",
+    7955: "danio_rerio",
+    7227: "drosophila_melanogaster",
+    6239: "caenorhabditis_elegans",
+    4932: "saccharomyces_cerevisiae",
+    559292: "saccharomyces_cerevisiae",
+}
+
+
+class Question(NamedTuple):
+    """A gene, its species, and the species in which its orthologs are wanted."""
+
+    gene: str
+    species: str
+    target: str
+
+
+async def match_orthologs(request: MatchOrthologs, call: Call) -> EnsemblOrthologPage:
+    """One item for each gene. Its species and its orthologs' symbols come from lookups, which are batched."""
+    target, release = _species(request.organism), api.RELEASE.of("GRCh38")
+    genes = await fetch_features(call, map(_key, request.ids), release)
+    questions = {
+        key: Question(key.stable_id, _species(fetch.value.organism), target)
+        for key, fetch in genes.items()
+        if fetch.value
+    }
+    results: dict[FeatureKey, Result] = {key: Result.failed(each.error) for key, each in genes.items() if each.error}
+
+    async def explain_absence(key: FeatureKey) -> None:
+        results[key] = Result.from_error(await not_found(call, key))
+
+    async with anyio.create_task_group() as tasks:
+        for key in genes.keys() - questions.keys() - results.keys():
+            tasks.start_soon(explain_absence, key)
+    answers = await _fetch_orthologs(call, [each for each in questions.values() if each.species != target])
+    symbols = await _symbols(call, [match.id for fetch in answers.values() for match in fetch.value or ()])
+    results |= {key: _result(answers.get(question), symbols) for key, question in questions.items()}
+    items = [results[_key(curie)].to_item(EnsemblOrthologMatch, curie) for curie in request.ids]
+    return match_page(call, EnsemblOrthologPage, items, api.release_of(call, release))
+
+
+def _key(curie: str) -> FeatureKey:
+    return FeatureKey(ENSEMBL_GENE.local(curie))
+
+
+def _species(organism: str) -> str:
+    """A name that Ensembl may know the organism by. It takes common names and taxon ids as well as its own."""
+    if (taxon := taxon_id(organism)) is not None:
+        return _SPECIES_BY_TAXON.get(taxon, str(taxon))
+    return re.sub(r"[\W_]+", "_", organism.lower()).strip("_") or "_"
+
+
+async def _fetch_orthologs(call: Call, questions: list[Question]) -> dict[Question, Fetch[list[EnsemblOrtholog]]]:
+    """Each question's resolved fetch. One goes ahead, so that an unknown organism costs one request and not all."""
+    answers = await call.fetch_each(ORTHOLOGS, questions[:1])
+    for fetch in answers.values():
+        if isinstance(fetch.error, AmbiguousQueryError):
+            raise error_from(fetch.error.error)
+    return answers | await call.fetch_each(ORTHOLOGS, questions[1:])
+
+
+async def _symbols(call: Call, curies: list[str]) -> dict[str, str | None]:
+    """The genes' symbols, which Ensembl's homologies lack."""
+    fetches = (await fetch_features(call, map(_key, curies))).values()
+    genes = (call.optional(fetch, "the symbols of some orthologs") for fetch in fetches)
+    return {gene.id: gene.name for gene in genes if gene}
+
+
+def _result(answer: Fetch[list[EnsemblOrtholog]] | None, symbols: dict[str, str | None]) -> Result:
+    if answer is None:
+        return Result.invalid("The gene already belongs to the organism that is wanted.")
+    if answer.error:
+        return Result.failed(answer.error)
+    if answer.value is None:
+        return Result.not_found("Ensembl has not compared this gene with those of other organisms.")
+    if not answer.value:
+        return Result.not_found("Ensembl finds no ortholog of this gene in that organism.")
+    return Result.found([match.model_copy(update={"symbol": symbols.get(match.id)}) for match in answer.value])
+
+
+# Homologies
+
+_TYPES: dict[str, OrthologType] = {
+    "ortholog_one2one": "one_to_one",
+    "ortholog_one2many": "one_to_many",
+    "ortholog_many2many": "many_to_many",
+}
+_UNKNOWN_SPECIES = re.compile(r"internal name for species|nothing is known about|genome_?db", re.IGNORECASE)
+
+
+def _request(questions: Sequence[Question]) -> HttpRequest:
+    ((gene, species, target),) = questions
+    # The defaults would add paralogs and alignments.
+    options = {"type": "orthologues", "sequence": "none", "cigar_line": "0", "target_species": target}
+    return api.request("GRCh38", f"/homology/id/{quote(species, safe='')}/{quote(gene, safe='')}", options)
+
+
+def _parse(response: HttpResponse, questions: Sequence[Question]) -> ParseResult[Question, list[EnsemblOrtholog]]:
+    (question,) = questions
+    if response.status == 400:
+        api.complaint(response, _UNKNOWN_SPECIES)
+        raise AmbiguousQueryError(
+            f"Ensembl has no orthologs for an organism named {question.target!r}.",
+            "Give a scientific name or taxon id. Ensembl compares vertebrates, fruit fly, worm and yeast.",
+            invalid_input=question.target,
+        )
+    if not (genes := response.json()["data"]):
+        return {question: None}
+    (gene,) = (each for each in genes if each["id"] == question.gene)
+    orthologs = [_read(row) for row in gene["homologies"] if row["type"].startswith("ortholog")]
+    return {question: sorted(orthologs, key=lambda each: (-(each.identity or 0), each.id))}
+
+
+def _read(row: dict[str, Any]) -> EnsemblOrtholog:
+    curie = ENSEMBL_GENE.of(row["target"]["id"])
+    return EnsemblOrtholog(id=curie, symbol=None, type=_TYPES[row["type"]], identity=row["source"].get("perc_id"))
+
+
+ORTHOLOGS = Lookup(
+    "orthologs", Question, list[EnsemblOrtholog], _request, _parse, lifetime=api.LIFETIME, accepts=(400,)
+)
+"""A gene's orthologs in one species, without their symbols. Ensembl has no request for several genes."""
