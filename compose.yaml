@@ -122,6 +122,12 @@ services:
     environment:
       <<: *pool-environment
       BIORELAY_CHEMBL_PER_SECOND: ${BIORELAY_CHEMBL_PER_SECOND:-}
+  worker-ensembl:
+    <<: *pool
+    command: [biorelay, worker, ensembl, --metrics, "0.0.0.0:9464"]
+    environment:
+      <<: *pool-environment
+      BIORELAY_ENSEMBL_PER_SECOND: ${BIORELAY_ENSEMBL_PER_SECOND:-}
   worker-entrez:
     <<: *pool
     command: [biorelay, worker, entrez, --metrics, "0.0.0.0:9464"]
@@ -202,12 +208,15 @@ services:
       BIORELAY_NATS_URL: nats://sim-nats:4222
       BIORELAY_STORE_URL: redis://:${REDIS_PASSWORD}@sim-redis:6379
       # Written by `python -m scripts.generate`, do not edit: each source's address.
-      BIORELAY_CHEMBL_URL: http://simulator:8750
-      BIORELAY_ENTREZ_URL: http://simulator:8750
-      BIORELAY_HGNC_URL: http://simulator:8750
       BIORELAY_PUBCHEM_URL: http://simulator:8750
       BIORELAY_STRING_URL: http://simulator:8750
+      BIORELAY_ENTREZ_URL: http://simulator:8750
       BIORELAY_UNIPROT_URL: http://simulator:8750
+      BIORELAY_ENSEMBL_URL: http://simulator:8750
+      BIORELAY_HGNC_URL: http://simulator:8750
+      BIORELAY_CHEMBL_URL: http://simulator:8750
+      BIORELAY_DOWNLOAD_URL: http://simulator:8750
+      BIORELAY_ENSEMBL_GRCH37_URL: http://simulator:8750/ensembl_grch37
       # End of the generated lines.
       # Docker may hand every container a proxy.
       NO_PROXY: simulator

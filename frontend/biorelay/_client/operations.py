@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from biorelay_contracts import replies
 from biorelay_contracts.operation import Operation, ReplyT
-from biorelay_contracts.sources import chembl, entrez, graph, hgnc, pubchem, string, uniprot
+from biorelay_contracts.sources import chembl, ensembl, entrez, graph, hgnc, pubchem, string, uniprot
 
 
 class Operations(ABC):
@@ -95,6 +95,60 @@ class Operations(ABC):
             fresh: Skip the cache.
         """
         return await self._call(chembl.MATCH_CHEMBL, fresh, values=values)
+
+    async def get_feature(
+        self,
+        ensembl_id: str,
+        *,
+        assembly: Literal["GRCh38", "GRCh37"] = "GRCh38",
+        expand: bool = False,
+        fresh: bool = False,
+    ) -> ensembl.Feature:
+        """Where a gene, transcript or protein lies. Ensembl is frozen at release 116.
+
+        Args:
+            ensembl_id: Like ENSG00000157764.
+            assembly: For human.
+            expand: Add transcripts or exons.
+            fresh: Skip the cache.
+        """
+        return await self._call(ensembl.GET_FEATURE, fresh, ensembl_id=ensembl_id, assembly=assembly, expand=expand)
+
+    async def predict_variant_effects(
+        self,
+        variants: Iterable[str],
+        *,
+        assembly: Literal["GRCh38", "GRCh37"] = "GRCh38",
+        all_transcripts: bool = False,
+        fresh: bool = False,
+    ) -> ensembl.VariantEffectsPage:
+        """Human variants' effects and frequencies, by Ensembl VEP 116. search_variants has classifications.
+
+        Args:
+            variants: rs ids, or HGVS like NM_004333.6:c.1799T>A.
+            assembly: Of input and reply.
+            all_transcripts: Not only MANE or canonical.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            ensembl.PREDICT_VARIANT_EFFECTS,
+            fresh,
+            variants=variants,
+            assembly=assembly,
+            all_transcripts=all_transcripts,
+        )
+
+    async def match_orthologs(
+        self, ids: Iterable[str], organism: str, *, fresh: bool = False
+    ) -> ensembl.EnsemblOrthologPage:
+        """Ensembl's orthologs, at one request a gene. map_orthologs also takes NCBI and HGNC ids.
+
+        Args:
+            ids: Ensembl gene ids.
+            organism: The one wanted: name or taxon id.
+            fresh: Skip the cache.
+        """
+        return await self._call(ensembl.MATCH_ORTHOLOGS, fresh, ids=ids, organism=organism)
 
     async def search_genes(
         self,
@@ -695,6 +749,58 @@ class BlockingOperations(ABC):
             fresh: Skip the cache.
         """
         return self._call(chembl.MATCH_CHEMBL, fresh, values=values)
+
+    def get_feature(
+        self,
+        ensembl_id: str,
+        *,
+        assembly: Literal["GRCh38", "GRCh37"] = "GRCh38",
+        expand: bool = False,
+        fresh: bool = False,
+    ) -> ensembl.Feature:
+        """Where a gene, transcript or protein lies. Ensembl is frozen at release 116.
+
+        Args:
+            ensembl_id: Like ENSG00000157764.
+            assembly: For human.
+            expand: Add transcripts or exons.
+            fresh: Skip the cache.
+        """
+        return self._call(ensembl.GET_FEATURE, fresh, ensembl_id=ensembl_id, assembly=assembly, expand=expand)
+
+    def predict_variant_effects(
+        self,
+        variants: Iterable[str],
+        *,
+        assembly: Literal["GRCh38", "GRCh37"] = "GRCh38",
+        all_transcripts: bool = False,
+        fresh: bool = False,
+    ) -> ensembl.VariantEffectsPage:
+        """Human variants' effects and frequencies, by Ensembl VEP 116. search_variants has classifications.
+
+        Args:
+            variants: rs ids, or HGVS like NM_004333.6:c.1799T>A.
+            assembly: Of input and reply.
+            all_transcripts: Not only MANE or canonical.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            ensembl.PREDICT_VARIANT_EFFECTS,
+            fresh,
+            variants=variants,
+            assembly=assembly,
+            all_transcripts=all_transcripts,
+        )
+
+    def match_orthologs(self, ids: Iterable[str], organism: str, *, fresh: bool = False) -> ensembl.EnsemblOrthologPage:
+        """Ensembl's orthologs, at one request a gene. map_orthologs also takes NCBI and HGNC ids.
+
+        Args:
+            ids: Ensembl gene ids.
+            organism: The one wanted: name or taxon id.
+            fresh: Skip the cache.
+        """
+        return self._call(ensembl.MATCH_ORTHOLOGS, fresh, ids=ids, organism=organism)
 
     def search_genes(
         self,
