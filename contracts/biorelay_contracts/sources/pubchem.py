@@ -42,6 +42,7 @@ class SearchStructures(PagedRequest):
 
 
 class CompoundCandidate(Candidate):
+    score: float = Field(description="From the rank alone, 1.0 to 0.1. Similarity hits have no rank, and all get 0.5.")
     name: str | None = Field(default=None, description="PubChem's title for the compound.")
     molecular_formula: str | None = Field(default=None, description="In Hill order, such as C9H8O4.")
     matched_on: NameMatch | StructureMatch | None = Field(
@@ -146,6 +147,23 @@ class CompoundMatchPage(Page[CompoundMatch]):
     pass
 
 
+class CompareNameRoutes(Request):
+    names: list[Annotated[str, StringConstraints(pattern=r"^[!-~]([ -~]*[!-~])?$", max_length=200)]] = Field(
+        min_length=1, max_length=10, description="Names or CAS numbers, in ASCII."
+    )
+
+
+class NameRoutes(Model):
+    name: str = Field(description="The name as it was given.")
+    in_a_list: list[str] = Field(description="The CURIEs that the Identifier Exchange gives it.")
+    alone: list[str] = Field(description="The CURIEs that a request for this one name gives it.")
+
+
+class RouteComparison(Reply):
+    routes_agree: bool = Field(description="Whether both routes give every name the same compounds.")
+    names: list[NameRoutes] = Field(description="One for each name, in order.")
+
+
 _ASPIRIN = "PubChem:CID2244"
 _ASPIRIN_KEY = "BSYNRYMUTXBXSQ-UHFFFAOYSA-N"
 
@@ -181,7 +199,7 @@ SEARCH_STRUCTURES = Operation(
     source="pubchem",
     name="search_structures",
     title="Search by structure",
-    description="Find PubChem compound ids by structure or formula.",
+    description="Find PubChem compound ids by structure or formula. Similarity hits are not ranked.",
     request=SearchStructures,
     reply=CompoundPage,
     example=Example(
@@ -222,14 +240,27 @@ MATCH_COMPOUNDS = Operation(
     name="match_compounds",
     title="Match compounds",
     description=(
-        "The compound for each value of a list, in order. CIDs and InChIKeys share requests; "
-        "every other distinct value costs one, so allow a second for every four."
+        "The compound for each value of a list, in order. CIDs, InChIKeys and long lists of names or CAS numbers "
+        "share requests; every other distinct value costs one, so allow a second for every four."
     ),
     request=MatchCompounds,
     reply=CompoundMatchPage,
     example=Example(
         {"values": ["50-78-2", _ASPIRIN_KEY]},
         facts={"items.0.matches.0.id": _ASPIRIN, "items.1.matches.0.id": _ASPIRIN},
+    ),
+    for_agents=False,
+)
+COMPARE_NAME_ROUTES = Operation(
+    source="pubchem",
+    name="compare_name_routes",
+    title="Compare the routes for names",
+    description="Look names up in a list, as long tables are, and one by one, to check that PubChem answers alike.",
+    request=CompareNameRoutes,
+    reply=RouteComparison,
+    example=Example(
+        {"names": ["aspirin", "50-78-2", "no-such-compound"]},
+        facts={"routes_agree": True, "names.1.in_a_list.0": _ASPIRIN},
     ),
     for_agents=False,
 )
@@ -249,5 +280,6 @@ SOURCE = Source(
         GET_COMPOUND_HAZARDS,
         GET_COMPOUND_IMAGE,
         MATCH_COMPOUNDS,
+        COMPARE_NAME_ROUTES,
     ),
 )

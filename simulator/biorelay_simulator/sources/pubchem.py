@@ -1,18 +1,21 @@
-"""PubChem: PUG REST, PUG View and autocomplete. Its compounds are in `records`, as ChEMBL shares them."""
+"""PubChem: PUG REST, PUG View, autocomplete and the Identifier Exchange. Its compounds are in `records`."""
 
 import re
-from collections import Counter
+import secrets
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from biorelay_simulator.query import words
 from biorelay_simulator.records import compounds
 from biorelay_simulator.records.compounds import Classification, Compound
 from biorelay_simulator.source import (
     TEXT,
+    XML,
     Rejection,
     Reply,
     Request,
@@ -44,6 +47,10 @@ def _answer(request: Request) -> Reply:
             return _pug_view(request, cid)
         case ["rest", "autocomplete", "compound", text] | ["rest", "autocomplete", "compound", text, _]:
             return _autocomplete(request, text)
+        case ["pug", "pug.cgi"]:
+            return _exchange(request)
+        case ["pubchem", ".fetch", file]:
+            return Reply(_result_of(file.removesuffix(".txt")), TEXT)
     raise Rejection(400, "Unrecognized request")
 
 
@@ -232,7 +239,7 @@ def _by_structure(namespace: str, text: str) -> list[Compound]:
 
 def _by_formula(formula: str) -> list[Compound]:
     if not formula or _ELEMENT.sub("", formula):
-        raise Rejection(400, "Invalid molecular formula")
+        raise _failed_search()
     return [each for each in compounds.WRITTEN if _atoms(each.text("MolecularFormula")) == _atoms(formula)]
 
 
@@ -246,16 +253,26 @@ def _atoms(formula: str) -> Counter[str]:
 def _search_structures(request: Request, search: str, namespace: str, text: str) -> list[Compound]:
     if namespace not in ("cid", "smiles", "inchi"):
         raise Rejection(400, "A structure search takes a CID, a SMILES or an InChI")
-    same = list(filter(None, map(compounds.by_cid, _look_up(request, namespace, text))))
+    try:
+        same = list(filter(None, map(compounds.by_cid, _look_up(request, namespace, text))))
+    except Rejection:
+        raise _failed_search() from None
+    if namespace == "cid" and not same:
+        raise _failed_search()
     if search == "fastidentity" or not (same or namespace == "smiles"):
         return same
     smiles = same[0].text("SMILES") if same else text
     pool = same + [compound for compound in compounds.WRITTEN if compound not in same]
     if search == "fastsubstructure":
         return [compound for compound in pool if _has_substructure(compound.text("SMILES"), smiles)]
-    scored = [(_similarity(compound.text("SMILES"), smiles), compound) for compound in pool]
     threshold = request.number("Threshold", 90)
-    return [compound for score, compound in sorted(scored, key=lambda pair: -pair[0]) if score >= threshold]
+    # The order is no ranking.
+    return [compound for compound in pool if _similarity(compound.text("SMILES"), smiles) >= threshold]
+
+
+def _failed_search() -> Rejection:
+    """The answer of a `fast…` search to a malformed input, which looks like the server's own fault."""
+    return Rejection(500, "Search status indicates failure")
 
 
 # Just enough chemistry for structure searches: chains of heavy atoms, without bond orders.
@@ -442,9 +459,67 @@ def _suggest(text: str) -> list[str]:
     return [names[name] for name in dict.fromkeys(containing + alike)]
 
 
+# The Identifier Exchange, from synonyms to CIDs. A short job is ready at once, and a longer one at its first poll.
+
+_LONGEST_INSTANT_JOB = 100
+_JOB_OPTIONS = [None, "same", "cid", "file-pair", "none"]
+_results: deque[tuple[str, bytes]] = deque(maxlen=100)
+"""The latest jobs' ids and files."""
+
+
+def _exchange(request: Request) -> Reply:
+    try:
+        asked = fromstring(request.body)
+        if job := asked.findtext(".//PCT-Request_reqid"):
+            _result_of(job)
+            return _job_is_ready(job)
+        return _submit(asked)
+    except (ParseError, Rejection) as error:
+        return _job_status("data-error", _nested("PCT-Status-Message_message", str(error)))
+
+
+def _submit(asked: Element) -> Reply:
+    names = [element.text or "" for element in asked.iter("PCT-QueryUids_synonyms_E")]
+    if not names or [option.get("value") for option in asked.iterfind(".//PCT-QueryIDExchange/*")] != _JOB_OPTIONS:
+        raise Rejection(400, "The simulator exchanges only synonyms for CIDs, in an uncompressed file of pairs")
+    lines = [f"{name}\t{cid}\n" for name in names for cid in [str(each.cid) for each in _by_name(name)] or [""]]
+    job = str(secrets.randbits(63))
+    _results.append((job, "".join(lines).encode()))
+    if len(names) <= _LONGEST_INSTANT_JOB:
+        return _job_is_ready(job)
+    return _job_status("running", output=_nested("PCT-OutputData_output_waiting/PCT-Waiting/PCT-Waiting_reqid", job))
+
+
+def _result_of(job: str) -> bytes:
+    if result := dict(_results.copy()).get(job):
+        return result
+    raise Rejection(404, "No such job")
+
+
+def _job_is_ready(job: str) -> Reply:
+    url = f"ftp://ftp-private.ncbi.nlm.nih.gov/pubchem/.fetch/{job}.txt"
+    output = _nested("PCT-OutputData_output_download-url/PCT-Download-URL/PCT-Download-URL_url", url)
+    return _job_status("success", output=output)
+
+
+def _job_status(status: str, message: str = "", output: str = "") -> Reply:
+    value = _nested("PCT-Status-Message_status", f'<PCT-Status value="{status}"/>')
+    content = _nested("PCT-OutputData_status/PCT-Status-Message", value + message)
+    content += output and _nested("PCT-OutputData_output", output)
+    doctype = '<!DOCTYPE PCT-Data PUBLIC "-//NCBI//NCBI PCTools/EN" "NCBI_PCTools.dtd">'
+    document = _nested("PCT-Data/PCT-Data_output/PCT-OutputData", content)
+    return Reply(f'<?xml version="1.0"?>\n{doctype}\n{document}\n'.encode(), XML)
+
+
+def _nested(path: str, content: str) -> str:
+    for tag in reversed(path.split("/")):
+        content = f"<{tag}>{content}</{tag}>"
+    return content
+
+
 SOURCE = Source(
     name="pubchem",
-    prefixes=("/rest/",),
+    prefixes=("/rest/", "/pug/", "/pubchem/.fetch/"),
     answer=_answer,
     error=_error,
     per_second=lambda request: 5,

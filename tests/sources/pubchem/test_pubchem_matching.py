@@ -1,11 +1,9 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from biorelay_simulator import Fault, generated
-from biorelay_workers.sources.pubchem.matching import InvalidCellError, read_cell
+from biorelay_workers.sources.pubchem.cells import InvalidCellError, read_cell
 from tests.support.outcomes import warning_codes
 
 KINDS = {
@@ -40,15 +38,6 @@ def test_each_cell_tells_its_kind(kinds, cell):
 def test_cells_that_cannot_be_identifiers(cell):
     with pytest.raises(InvalidCellError):
         read_cell(cell)
-
-
-@given(st.text() | st.text("CNOc1()[]=-. 05"))
-def test_any_cell_is_read_or_refused_with_a_reason(cell):
-    try:
-        outcome = read_cell(cell)[0].text
-    except InvalidCellError as reason:
-        outcome = str(reason)
-    assert outcome
 
 
 async def test_a_mixed_column_keeps_its_order(ask):

@@ -136,9 +136,52 @@ async def test_an_inchikey_is_searched_by_its_cid_in_the_path(ask, simulator):
     assert simulator.requests()[1].path.endswith("/fastsubstructure/cid/2244/cids/JSON")
 
 
-async def test_a_lower_threshold_finds_more(ask):
-    page = await ask("search_structures", structure="OC(=O)c1ccccc1O", match="similarity", threshold=40)
-    assert [item["matched_on"] for item in page["items"][:2]] == ["identity", "similarity"]
+async def test_similar_compounds_follow_the_identical_one_without_a_ranking(ask):
+    page = await ask("search_structures", structure="OC(=O)c1ccccc1O", match="similarity", threshold=10)
+    identical, *similar = [(item["matched_on"], item["score"]) for item in page["items"]]
+    assert (identical, set(similar), warning_codes(page)) == (("identity", 1), {("similarity", 0.5)}, ["unranked"])
+    assert len(similar) > 1
+
+
+@pytest.mark.parametrize(
+    ("structure", "match", "requests"), [("C(C", "similarity", 2), ("C*", "substructure", 2), ("C2(H", "formula", 1)]
+)
+async def test_a_500_for_a_malformed_search_is_not_retried(ask, simulator, structure, match, requests):
+    reply = await ask("search_structures", structure=structure, match=match)
+    assert (error_code(reply), reply["error"]["invalid_input"]) == ("UNRESOLVED_ENTITY", structure)
+    statuses = [request.status for request in simulator.requests()]
+    assert (statuses.count(500), len(statuses)) == (1, requests)
+
+
+async def test_any_other_500_for_a_search_is_retried(ask, simulator):
+    simulator.inject("pubchem", Fault(status=500))
+    assert ids(await ask("search_structures", structure="C9H8O4", match="formula")) == [ASPIRIN]
+
+
+async def test_a_redirect_to_the_misuse_page_is_a_refusal(ask, simulator):
+    location = {"Location": "https://misuse.ncbi.nlm.nih.gov/error/abuse.shtml"}
+    simulator.inject("pubchem", Fault(count=9, status=302, body="Moved", headers=location))
+    assert error_code(await ask("search_compounds", query="aspirin")) == "RATE_LIMITED"
+
+
+async def test_exact_matches_come_without_the_word_search(ask, simulator):
+    await ask("search_compounds", query="imatinib")
+    simulator.inject("pubchem", Fault(count=9, status=500, path="/name/"))
+    page = await ask("search_compounds", query="imatinib", broad=True)
+    assert (ids(page), warning_codes(page)) == (["PubChem:CID5291"], ["incomplete"])
+
+
+async def test_a_failed_word_search_does_not_pass_for_no_hits(ask, simulator):
+    await ask("match_compounds", values=["mesylate"])
+    simulator.inject("pubchem", Fault(count=9, status=500, path="/name/"))
+    assert error_code(await ask("search_compounds", query="mesylate")) == "UPSTREAM_ERROR"
+
+
+async def test_searches_take_what_vendors_write(ask):
+    named = await ask("search_compounds", query="Aspirin (XY-12345)")
+    drawn = await ask("search_structures", structure="CC(=O)Oc1ccccc1C(=O)O |c:4,6,t:8|")
+    assert [(ids(page), warning_codes(page)) for page in (named, drawn)] == [([ASPIRIN], ["part_of_value"])] * 2
+    assert error_code(await ask("search_structures", structure="CCO |Sg:n:0,1::ht|")) == "UNRESOLVED_ENTITY"
 
 
 @pytest.mark.parametrize(

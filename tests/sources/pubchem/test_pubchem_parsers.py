@@ -140,6 +140,8 @@ def test_a_404_for_many_cids_condemns_none_of_them():
         (response('{"Fault": {"Code": "PUGREST.NotF', 404), SourceFailure),
         (fault("PUGREST.Timeout", 200), SourceFailure),
         (fault("PUGREST.ServerBusy", 200), SourceBusy),
+        (response("", 302, {"Location": "https://misuse.ncbi.nlm.nih.gov/error/abuse.shtml"}), SourceBusy),
+        (response("<html><title>NCBI - WWW Error Blocked Diagnostic</title></html>"), SourceBusy),
     ],
 )
 def test_failures_do_not_pass_for_answers(reply, failure):
@@ -154,7 +156,8 @@ def test_failures_do_not_pass_for_answers(reply, failure):
         (("Yellow", "Green", "Green"), 0.7),
         (("Yellow", "Red", "Green"), 0.4),
         (("Black", "Green", "Green"), 0),
-        (("Green", "Green", "Black"), 0),
+        (("Green", "Green", "Black"), 0.5),
+        (("Black", "Green", "Black"), 0),
     ],
 )
 def test_pace(colours, share):

@@ -1,8 +1,8 @@
-"""PubChem, through PUG REST, PUG View and autocomplete."""
+"""PubChem, through PUG REST, PUG View, autocomplete and the Identifier Exchange."""
 
 from biorelay_contracts.sources import pubchem as operations
 from biorelay_workers.kit import Handler, Service
-from biorelay_workers.sources.pubchem import api, compounds, hazards, matching, search
+from biorelay_workers.sources.pubchem import api, compounds, exchange, hazards, matching, search
 
 SERVICE = Service(
     handlers=(
@@ -12,6 +12,7 @@ SERVICE = Service(
         Handler(operations.GET_COMPOUND_HAZARDS, hazards.get_compound_hazards),
         Handler(operations.GET_COMPOUND_IMAGE, compounds.get_compound_image),
         Handler(operations.MATCH_COMPOUNDS, matching.match_compounds),
+        Handler(operations.COMPARE_NAME_ROUTES, exchange.compare_name_routes),
     ),
     lookups=(
         compounds.PROPERTIES,
@@ -20,6 +21,10 @@ SERVICE = Service(
         search.SEARCHES,
         search.INCHIKEYS,
         search.SUGGESTIONS,
+        exchange.NAME_LISTS,
+        exchange.CAUTIOUS_SEARCHES,
+        exchange.COMPARED_LISTS,
+        exchange.COMPARED_SEARCHES,
         hazards.HAZARDS,
         compounds.IMAGES,
     ),

@@ -14,6 +14,11 @@ COMPOUND_PATH = "/rest/pug/compound"
 
 _READING = re.compile(r"(request count|request time|service) status:\s*([a-z]+)")
 _SHARES = {"yellow": 0.7, "red": 0.4, "black": 0.0}
+_SHARE_OF_A_BLACK_SERVICE = 0.5
+_MISUSE_PAGE = re.compile(
+    r"<html.*(?:misuse\.ncbi\.nlm\.nih\.gov|Error Blocked Diagnostic|blocked for possible abuse)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Fault(NamedTuple):
@@ -34,15 +39,18 @@ def upstream(environment: Environment) -> Upstream:
 def pace(headers: Mapping[str, str]) -> float:
     """The share of the quota to use, from the colours in PubChem's throttling header.
 
-    The service's own colour counts only when black, as it is red on an ordinary day.
+    The service's own colour is about one server's load, not about us. It is red on an ordinary day, and good
+    replies come even when it is black, so that slows us down but is no reason to pause.
     """
     readings = _READING.findall(headers.get("x-throttling-control", "").lower())
-    colours = [colour for part, colour in readings if part != "service" or colour == "black"]
-    return min((_SHARES.get(colour, 1) for colour in colours), default=1)
+    shares = [_SHARES.get(colour, 1) for part, colour in readings if part != "service"]
+    return min([*shares, _SHARE_OF_A_BLACK_SERVICE if ("service", "black") in readings else 1])
 
 
 def check(response: HttpResponse) -> None:
     """Raise for a fault, unless it is PubChem's own answer that the input is malformed or unknown."""
+    if "//misuse.ncbi.nlm.nih.gov" in response.headers.get("location", "") or _MISUSE_PAGE.search(response.opening()):
+        raise SourceBusy("answered with NCBI's page for addresses that sent too many requests")
     fault = fault_in(response)
     kind = fault.kind if fault else None
     if kind == "ServerBusy":

@@ -1,14 +1,12 @@
 """match_compounds: read what each cell of a compound table may mean, then look up every reading."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from biorelay_contracts.chemistry import as_cas, as_inchikey, is_cas
+from biorelay_contracts.chemistry import numbers_among_cas
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
-from biorelay_contracts.errors import excerpt
-from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, MAX_REPLY_BYTES, MAX_STRUCTURE_CHARACTERS
+from biorelay_contracts.errors import Reason, excerpt
+from biorelay_contracts.requests import MAX_REPLY_BYTES
 from biorelay_contracts.sources.pubchem import (
     CompoundMatch,
     CompoundMatchPage,
@@ -17,13 +15,16 @@ from biorelay_contracts.sources.pubchem import (
     MatchedCompound,
     ValueKind,
 )
-from biorelay_workers.kit import Call, Fetch
-from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page
-from biorelay_workers.sources.pubchem import notation
+from biorelay_workers.kit import Call, Fetch, MatchResult, match_page
+from biorelay_workers.sources.pubchem.brackets import BracketedName
+from biorelay_workers.sources.pubchem.cells import InvalidCellError, Reading, read_cell
 from biorelay_workers.sources.pubchem.compounds import PROPERTIES, is_possible_cid
+from biorelay_workers.sources.pubchem.exchange import LONG_LIST, NameFinder
 from biorelay_workers.sources.pubchem.search import INCHIKEYS, SEARCHES, SUGGESTIONS, Search, can_suggest_for
 
 MAX_MATCHES_SHOWN = 10
+SUGGESTED_IN_A_LONG_LIST = 3
+"""Unknown names that get spelling suggestions. Each costs a request, which a long list has to avoid."""
 
 _LABELS: dict[ValueKind, str] = {
     "cid": "CID",
@@ -35,76 +36,6 @@ _LABELS: dict[ValueKind, str] = {
 }
 
 
-# Reading a cell
-
-_WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0{1,2}")
-_DATE = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[/.][0-9]{1,2}[/.][0-9]{4})(?:[ T][0-9:]+)?")
-_OTHER_NUMBER = re.compile(r"[+-]?[0-9][0-9., ]*(?:[eE][+-]?[0-9]+)?")
-# As a name, "NA" would be sodium. "Na" is.
-_PLACEHOLDER = re.compile(r"NA|na|ND|(?i:#?n/a|n\.[ad]\.?|nan|none|null|unknown|tbd|#[a-z/0]+[!?])")
-_SHORT_AND_PLAIN = re.compile(r"[^=#@/\\]{1,12}")
-
-
-class Reading(NamedTuple):
-    """One thing that a cell may mean, with its text as PubChem wants it."""
-
-    kind: ValueKind
-    text: str
-
-
-class InvalidCellError(ValueError):
-    """The cell cannot be an identifier. The text says why."""
-
-
-def read_cell(cell: str) -> list[Reading]:
-    """Every plausible reading: one, or two for a text such as `CO` that is both a name and a SMILES."""
-    if len(cell) > MAX_STRUCTURE_CHARACTERS:
-        raise InvalidCellError(
-            f"This value has more than the {MAX_STRUCTURE_CHARACTERS:,} characters that are allowed."
-        )
-    text = clean_identifier(cell)
-    if _PLACEHOLDER.fullmatch(text) or not any(map(str.isalnum, text)):
-        raise InvalidCellError("This value is blank, or stands for a missing value.")
-    if reading := _as_number(text) or _as_inchi(text):
-        return [reading]
-    if not notation.looks_like_smiles(text):
-        return [_as_name(text)]
-    smiles = Reading("smiles", text)
-    return [_as_name(text), smiles] if _SHORT_AND_PLAIN.fullmatch(text) else [smiles]
-
-
-def _as_number(text: str) -> Reading | None:
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    if curie := PUBCHEM_COMPOUND.repair(whole[1] if whole else text):
-        return Reading("cid", PUBCHEM_COMPOUND.local(curie))
-    if cas := as_cas(text):
-        if not is_cas(cas):
-            raise InvalidCellError("This CAS number's check digit is wrong. Look for a typing error.")
-        return Reading("cas", cas)
-    if _DATE.fullmatch(text):
-        raise InvalidCellError("This is a date, perhaps a CAS number that a spreadsheet converted. Retype it as text.")
-    if _OTHER_NUMBER.fullmatch(text):
-        raise InvalidCellError("This number is not a PubChem CID, which is a whole number without separators.")
-    return None
-
-
-def _as_inchi(text: str) -> Reading | None:
-    if inchikey := as_inchikey(text):
-        return Reading("inchikey", inchikey)
-    inchi = notation.as_inchi(text)
-    return Reading("inchi", inchi) if inchi else None
-
-
-def _as_name(text: str) -> Reading:
-    if len(text) > MAX_QUERY_CHARACTERS:
-        raise InvalidCellError(f"This name has more than the {MAX_QUERY_CHARACTERS:,} characters that are allowed.")
-    # Spellings that differ in case share a request. Only ASCII is folded, as Δ and δ mean different things.
-    return Reading("name", text.encode().lower().decode())
-
-
-# Matching the cells
-
-
 @dataclass
 class _Cell:
     """One distinct input, and what has been found for it so far."""
@@ -114,6 +45,8 @@ class _Cell:
     hits: dict[int, ValueKind] = field(default_factory=dict)
     problem: MatchResult[MatchedCompound] | None = None
     """The result, as soon as it is clear that the input is invalid or could not be looked up."""
+    parts_note: str | None = None
+    """What the parts of a name led to, if the whole is unknown."""
 
     @property
     def shown(self) -> list[int]:
@@ -121,16 +54,22 @@ class _Cell:
 
     @property
     def unknown_name(self) -> str | None:
-        if self.problem or self.hits:
+        if self.problem or self.hits or self.parts_note:
             return None
-        return next((text for kind, text in self.readings if kind == "name" and can_suggest_for(text)), None)
+        return next((each.text for each in self.readings if each.kind == "name" and can_suggest_for(each.text)), None)
+
+    @property
+    def parts(self) -> BracketedName | None:
+        """The parts of its name, for as long as they may be needed."""
+        return None if self.problem or self.hits else self.readings[0].parts
 
 
 async def match_compounds(request: MatchCompounds, call: Call) -> CompoundMatchPage:
-    cells = [_read(text) for text in dict.fromkeys(request.values)]
+    doubts = numbers_among_cas(request.values)
+    cells = [_read(text, doubts.get(text)) for text in dict.fromkeys(request.values)]
     await _find_cids(cells, call)
     properties = {cid: PROPERTIES.of(cid) for cell in cells for cid in cell.shown}
-    spellings = {name: SUGGESTIONS.of(name) for cell in cells if (name := cell.unknown_name)}
+    spellings = {name: SUGGESTIONS.of(name) for name in _names_to_suggest_for(cells)}
     await call.resolve(*properties.values(), *spellings.values())
     suggested = {name: call.optional(fetch, "spelling suggestions") for name, fetch in spellings.items()}
     results = {cell.text: _result(cell, properties, suggested.get(cell.unknown_name or "") or []) for cell in cells}
@@ -143,7 +82,9 @@ async def match_compounds(request: MatchCompounds, call: Call) -> CompoundMatchP
     return match_page(call, CompoundMatchPage, items)
 
 
-def _read(text: str) -> _Cell:
+def _read(text: str, doubt: str | None) -> _Cell:
+    if doubt:
+        return _Cell(text, problem=MatchResult("ambiguous", note=doubt, reason=Reason.BARE_NUMBER))
     try:
         return _Cell(text, read_cell(text))
     except InvalidCellError as error:
@@ -153,21 +94,38 @@ def _read(text: str) -> _Cell:
 async def _find_cids(cells: list[_Cell], call: Call) -> None:
     """Give each cell the CIDs that its readings lead to."""
     readings = dict.fromkeys(reading for cell in cells for reading in cell.readings)
-    searches = {reading: _search(reading) for reading in readings if reading.kind != "cid"}
-    await call.resolve(*searches.values())
+    names = [reading.text for reading in readings if reading.kind in ("name", "cas")]
+    finder = NameFinder(call)
+    await finder.submit(dict.fromkeys([*names, *_names_in_parts(cells)]))
+    searches = {reading: _search(reading, finder) for reading in readings if reading.kind != "cid"}
+    await finder.resolve(searches.values())
     for cell in cells:
         for reading in cell.readings:
             _take_hits(cell, reading, searches.get(reading))
+    part_searches = {name: finder.of(name) for name in _names_in_parts(cells)}
+    await finder.resolve(part_searches.values())
+    for cell in cells:
+        if cell.parts:
+            _take_parts(cell, cell.parts, part_searches)
 
 
-def _search(reading: Reading) -> Fetch[list[int]]:
+def _names_in_parts(cells: list[_Cell]) -> list[str]:
+    return [name for cell in cells if cell.parts for name in cell.parts.queries]
+
+
+def _names_to_suggest_for(cells: list[_Cell]) -> list[str]:
+    names = list(dict.fromkeys(name for cell in cells if (name := cell.unknown_name)))
+    return names if len(cells) < LONG_LIST else names[:SUGGESTED_IN_A_LONG_LIST]
+
+
+def _search(reading: Reading, finder: NameFinder) -> Fetch[list[int]]:
     match reading.kind:
         case "inchikey":
             return INCHIKEYS.of(reading.text)
         case "smiles" | "inchi" as structure:
             return SEARCHES.of(Search(structure, reading.text))
         case _:
-            return SEARCHES.of(Search("name", reading.text))
+            return finder.of(reading.text)
 
 
 def _take_hits(cell: _Cell, reading: Reading, search: Fetch[list[int]] | None) -> None:
@@ -182,6 +140,16 @@ def _take_hits(cell: _Cell, reading: Reading, search: Fetch[list[int]] | None) -
             cell.problem = result
 
 
+def _take_parts(cell: _Cell, parts: BracketedName, searches: Mapping[str, Fetch[list[int]]]) -> None:
+    for error in filter(None, (searches[name].error for name in parts.queries)):
+        # A part that PubChem rejects is merely unknown, whereas one that went unanswered might have disagreed.
+        if MatchResult.from_error(error).status == "error":
+            cell.problem = MatchResult.failed(error)
+            return
+    if outcome := parts.outcome({name: searches[name].value or [] for name in parts.queries}):
+        cell.hits, cell.parts_note = dict.fromkeys(outcome.cids, "name"), outcome.note
+
+
 def _result(
     cell: _Cell, properties: Mapping[int, Fetch[CompoundProperties]], spellings: list[str]
 ) -> MatchResult[MatchedCompound]:
@@ -191,12 +159,14 @@ def _result(
     if error := next(filter(None, (properties[cid].error for cid in cell.shown)), None):
         return MatchResult.failed(error)
     matches = [_matched(cid, cell.hits[cid], properties[cid].value) for cid in cell.shown]
+    left_out = cell.parts_note or cell.readings[0].note
+    reason = Reason.PART_OF_VALUE if left_out else None
     if len(cell.hits) > 1:
-        return MatchResult.found(matches, _ambiguous_note(cell))
+        return MatchResult.found(matches, _sentences(left_out, _ambiguous_note(cell)), reason)
     if not any(properties[cid].value for cid in cell.shown):
-        return MatchResult.not_found(_not_found_note(cell, spellings))
-    note = f"This was read as a {_labels(cell.hits.values())}." if len(cell.readings) > 1 else None
-    return MatchResult.found(matches, note)
+        return MatchResult.not_found(_sentences(_not_found_note(cell, spellings), cell.parts_note))
+    read_as = f"This was read as a {_labels(cell.hits.values())}." if len(cell.readings) > 1 else None
+    return MatchResult.found(matches, left_out or read_as, reason)
 
 
 def _matched(cid: int, kind: ValueKind, known: CompoundProperties | None) -> MatchedCompound:
@@ -215,12 +185,17 @@ def _ids_only(item: CompoundMatch) -> CompoundMatch:
 
 def _ambiguous_note(cell: _Cell) -> str:
     cut = f"; the first {MAX_MATCHES_SHOWN} are listed" if len(cell.hits) > MAX_MATCHES_SHOWN else ""
-    return f"{len(cell.hits):,} compounds have this {_labels(cell.hits.values())}{cut}."
+    fit = "fit" if cell.parts_note else f"have this {_labels(cell.hits.values())}"
+    return f"{len(cell.hits):,} compounds {fit}{cut}."
 
 
 def _not_found_note(cell: _Cell, spellings: list[str]) -> str:
     guess = f" Did you mean {' or '.join(repr(excerpt(name, 80)) for name in spellings)}?" if spellings else ""
-    return f"PubChem has no compound with this {_labels(kind for kind, _ in cell.readings)}.{guess}"
+    return f"PubChem has no compound with this {_labels(reading.kind for reading in cell.readings)}.{guess}"
+
+
+def _sentences(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _labels(kinds: Iterable[ValueKind]) -> str:

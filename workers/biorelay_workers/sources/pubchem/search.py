@@ -21,6 +21,7 @@ from biorelay_contracts.sources.pubchem import (
 from biorelay_workers.kit import DAY, HOUR, Call, HttpRequest, HttpResponse, Lookup, ParseResult, SourceFailure
 from biorelay_workers.sources.pubchem import notation
 from biorelay_workers.sources.pubchem.api import COMPOUND_PATH, fault_in
+from biorelay_workers.sources.pubchem.brackets import split_brackets
 from biorelay_workers.sources.pubchem.compounds import BATCH_SIZE, PROPERTIES, is_possible_cid, property_rows
 
 MAX_HITS = 5_000
@@ -29,6 +30,8 @@ MAX_HITS = 5_000
 MAX_SUGGESTIONS = 3
 MAX_NAME_CHARACTERS = 300
 """Longer names are cut in search hits, as a peptide's can fill kilobytes."""
+SIMILARITY_SCORE = 0.5
+"""The score of every similar compound. PubChem gives neither their similarity nor an order by it."""
 
 Hits = dict[int, NameMatch | StructureMatch]
 """How each CID was found, best first."""
@@ -66,13 +69,19 @@ def search_request(searches: Sequence[Search]) -> HttpRequest:
 
 def parse_cids(response: HttpResponse, searches: Sequence[Search]) -> ParseResult[Search, list[int]]:
     [search] = searches
+    if response.status == 500:
+        return {search: _rejected_search(search, response)}
     if fault := fault_in(response):
         return {search: None if fault.kind == "NotFound" else _rejection(search, fault.message)}
     cids = response.json()["IdentifierList"]["CID"]
     if not isinstance(cids, list) or not all(isinstance(cid, int) for cid in cids):
         raise TypeError("not a list of CIDs")
-    # A valid structure that PubChem lacks is answered with CID 0.
-    return {search: list(dict.fromkeys(filter(is_possible_cid, cids)))[: MAX_HITS + 1] or None}
+    return {search: usable_cids(cids)}
+
+
+def usable_cids(cids: Iterable[int]) -> list[int] | None:
+    """A search's hits as they are cached. A valid structure that PubChem lacks is answered with CID 0."""
+    return list(dict.fromkeys(filter(is_possible_cid, cids)))[: MAX_HITS + 1] or None
 
 
 def parse_inchikeys(response: HttpResponse, inchikeys: Sequence[str]) -> ParseResult[str, list[int]]:
@@ -98,6 +107,14 @@ def parse_suggestions(response: HttpResponse, texts: Sequence[str]) -> ParseResu
     return {texts[0]: [term.strip() for term in terms[:MAX_SUGGESTIONS]]}
 
 
+def _rejected_search(search: Search, response: HttpResponse) -> BiorelayError:
+    """The error for a 500 with which a `fast…` search meets a malformed input. Raises for any other 500."""
+    is_fast = search.notation == "formula" or search.method in ("similarity", "substructure")
+    if is_fast and fault_in(response) and "Search status indicates failure" in response.opening():
+        return _rejection(search, "it cannot search with it")
+    raise SourceFailure("failed with an error of its own (HTTP status 500)")
+
+
 def _rejection(search: Search, reason: str) -> BiorelayError:
     """The error for an input that PubChem calls malformed."""
     if search.notation == "name":
@@ -108,7 +125,8 @@ def _rejection(search: Search, reason: str) -> BiorelayError:
         )
     return UnresolvedEntityError(
         f"PubChem rejects the structure ({reason}).",
-        "Check the SMILES or InChI. For a formula, pass match=formula. For a name, call search_compounds.",
+        "Look for typing errors and wildcard atoms. "
+        "For a formula, pass match=formula. For a name, call search_compounds.",
         invalid_input=search.text,
     )
 
@@ -122,7 +140,7 @@ SEARCHES = Lookup(
     lifetime=7 * DAY,
     # A name costs a whole request, and many unknown ones can get an address blocked.
     not_found_lifetime=6 * HOUR,
-    accepts=(400, 404),
+    accepts=(400, 404, 500),
 )
 # A list of CIDs would not say which key led to which, so the keys are asked back as a property.
 INCHIKEYS = Lookup(
@@ -154,10 +172,12 @@ SUGGESTIONS = Lookup(
 
 async def search_compounds(request: SearchCompounds, call: Call) -> CompoundPage:
     query = request.query
-    exact = await _cids(Search("name", query), call)
+    exact = await _cids(Search("name", query), call) or await _by_parts(query, call)
     hits = _with_hits({}, exact, "exact")
     if request.broad or not exact:
-        hits = _with_hits(hits, await _cids(Search("name", query, "word"), call), "word")
+        await call.resolve(words := SEARCHES.of(Search("name", query, "word")))
+        found = call.optional(words, "the word matches that follow the exact ones") if exact else words.result()
+        hits = _with_hits(hits, found or [], "word")
     if hits and not exact:
         call.warn("loose_match", f"No compound is named exactly {excerpt(query)!r}. These have it within a name.")
     if not hits and can_suggest_for(query):
@@ -170,6 +190,8 @@ async def search_structures(request: SearchStructures, call: Call) -> CompoundPa
         hits = await _by_inchikey(inchikey, request, call)
     else:
         hits = await _by_structure(_read_structure(request, call), request, call)
+    if "similarity" in hits.values():
+        call.warn("unranked", "Similar compounds all reach the threshold, but are not in order of similarity.")
     return await _page(hits, request, call)
 
 
@@ -180,6 +202,21 @@ def _with_hits(better: Hits, cids: Iterable[int], how: NameMatch | StructureMatc
 
 async def _cids(search: Search, call: Call) -> list[int]:
     return await call.fetch(SEARCHES, search) or []
+
+
+async def _by_parts(query: str, call: Call) -> list[int]:
+    """The CIDs of a vendor's `Name (code)`, which PubChem does not know as a whole."""
+    if not (parts := split_brackets(query)):
+        return []
+    searches = await call.fetch_each(SEARCHES, (Search("name", name) for name in parts.queries))
+    hits = {
+        search.text: [] if isinstance(fetch.error, AmbiguousQueryError) else fetch.result() or []
+        for search, fetch in searches.items()
+    }
+    if not (outcome := parts.outcome(hits)):
+        return []
+    call.warn("part_of_value", f"No compound has this whole name. {outcome.note}")
+    return outcome.cids
 
 
 async def _other_spellings(query: str, call: Call) -> Hits:
@@ -201,6 +238,11 @@ async def _other_spellings(query: str, call: Call) -> Hits:
 def _read_structure(request: SearchStructures, call: Call) -> Search:
     """The exact search for the request's structure, in the notation that it seems to have."""
     text = request.structure
+    if extended := notation.as_extended_smiles(text):
+        if not extended.is_one_molecule:
+            raise _wrong_structure(text, "one molecule", "For a polymer or a family, call search_compounds.")
+        call.warn("part_of_value", extended.note)
+        text = extended.smiles
     # PubChem would read whatever follows a space as the structure's title.
     if not (text.isascii() and text.isprintable()) or " " in text:
         raise _wrong_structure(text, "a SMILES, InChI, InChIKey or formula", "For a name, call search_compounds.")
@@ -272,7 +314,7 @@ async def _page(hits: Hits, request: PagedRequest, call: Call, *, slim: bool = F
         known = call.optional(properties[cid], "the names of some hits")
         candidate = CompoundCandidate(
             id=PUBCHEM_COMPOUND.of(cid),
-            score=rank_score(rank),
+            score=SIMILARITY_SCORE if hits[cid] == "similarity" else rank_score(rank),
             name=_short_name(known.name, call) if known and known.name else None,
             molecular_formula=known.molecular_formula if known and not slim else None,
             matched_on=None if slim else hits[cid],

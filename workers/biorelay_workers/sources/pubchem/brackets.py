@@ -1,0 +1,123 @@
+"""Names as vendors write them, with a code, a synonym or a salt in brackets. No I/O.
+
+Brackets can change the substance, and no list of such words is complete. So a bracket is left out only if PubChem
+knows it as the same compound, or if it has the form of a catalogue code or a grade.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from biorelay_contracts.chemistry import as_cas
+from biorelay_contracts.curies import PUBCHEM_COMPOUND
+from biorelay_contracts.errors import excerpt
+from biorelay_workers.sources.pubchem.notation import fold_case, is_placeholder
+
+MAX_ASIDES = 4
+
+_LAST_BRACKET = re.compile(
+    r"(?P<before>.+?)(?P<space> ?)(?:\((?P<round>(?:[^()]|\([^()]*\))+)\)|\[(?P<square>[^\[\]]+)\])"
+    r"(?: (?P<after>[^()\[\]]+))?"
+)
+_SEPARATOR = re.compile(r"; ?|, ")
+_FORM_WORD = (
+    r"(?:hemi|mono|sesqui|di|bis|tri|tetra|penta|hexa|hepta|octa|deca)?"
+    r"(?:(?:hydro)?(?:chlor|brom|iod)ide|hydrate|solvate|sodium|potassium|lithium|calcium|magnesium|zinc|ammonium"
+    r"|(?:mes|mesi|tos|bes)y?late|(?:sulf|sulph|phosph|nitr|acet|trifluoroacet|citr|fumar|male|mal|tartr|succin|lact"
+    r"|oxal|pamo|benzo|glucon|propion|valer|palmit|form)ate|meglumine|tromethamine)"
+    r"|[0-9.]{0,4}(?:HCl|HBr|H2O|TFA|Na)|salt|ester|acid|free|base|anhydrous|racem(?:ic|ate)|rac|cis|trans"
+    r"|(?:iso|enantio)mer|\(?(?:[0-9]{0,2}[RSEZ],?){1,6}\)?|DL|[DL]|\(?(?:[+±]|\+/)\)?"
+)
+_FORM = re.compile(rf"(?:{_FORM_WORD})(?:[ ,-]{1, 2}(?:{_FORM_WORD})){{0,5}}", re.IGNORECASE)
+"""A salt, hydrate or stereo mark. It is part of the name, whatever PubChem knows under that word alone."""
+_CODE = re.compile(r"(?:[A-Za-z]{1,10}[ -]?(?:[0-9]{1,2}-)?[0-9]{3,}|[A-Z]{2,10}[ -]?[0-9]{2})(?:-[0-9]+)?[A-Z]?")
+_NOT_A_CODE = re.compile(
+    r"(?:I|In|Xe|Cs|Ba|Sm|Gd|Tb|Ho|Yb|Lu|Re|Ir|Au|Tl|Pb|Bi|Ra|Ac|Th|U|Pu)[ -]?[12][0-9]{2}"
+    r"|(?i:m?PEG|PPG|M[wnr]|impurity|metabolite|analog(?:ue)?|derivative|fragment|residues?|aa).*"
+)
+"""Isotopes, a polymer's size and a compound's relatives, which have a code's form."""
+_GRADE = re.compile(
+    r"(?:reference |analytical )?standard|USP|EP|BP|JP|NF|INN|USAN|JAN|BAN|GMP|TN|[>≥]?=? ?9[0-9](?:\.[0-9]+)? ?%",
+    re.IGNORECASE,
+)
+
+
+class Outcome(NamedTuple):
+    """What the parts of a name lead to."""
+
+    cids: list[int]
+    """Empty if they cannot be trusted, and several if they disagree."""
+    note: str
+
+
+class BracketedName(NamedTuple):
+    """A name in its parts. `Erlotinib (OSI-774) HCl` has the stem `Erlotinib`, one aside, and the form `HCl`."""
+
+    stem: str
+    asides: tuple[str, ...]
+    forms: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """The substance's name: the stem with its salt, hydrate or stereo mark."""
+        return " ".join([self.stem, *self.forms])
+
+    @property
+    def queries(self) -> list[str]:
+        """The names whose CIDs `outcome` needs."""
+        return list(dict.fromkeys(map(_query, [self.name, self.stem, *self._other_names])))
+
+    @property
+    def _other_names(self) -> list[str]:
+        return [aside for aside in self.asides if not _GRADE.fullmatch(aside)]
+
+    def outcome(self, hits: Mapping[str, Sequence[int]]) -> Outcome | None:
+        """What the parts name together, given the CIDs of each of `queries`. None if they name nothing."""
+        cids = list(hits[_query(self.name)])
+        if not cids:
+            return next((_only(part, hits) for part in (self.stem, *self._other_names) if hits[_query(part)]), None)
+        for aside in self._other_names:
+            others = hits[_query(aside)]
+            if not (others or _is_code(aside)):
+                return _only(self.name, hits)
+            if shared := [cid for cid in cids if cid in others]:
+                cids = shared
+            # Vendors give a salt the code of its parent.
+            elif others and not (self.forms and set(others) & set(hits[_query(self.stem)])):
+                return Outcome([*cids, *others], f"{_quoted(self.name)} and {_quoted(aside)} are different compounds.")
+        left_out = f", leaving out {' and '.join(map(_quoted, self.asides))}" if self.asides else ""
+        return Outcome(cids, f"This was read as {_quoted(self.name)}{left_out}.")
+
+
+def split_brackets(text: str) -> BracketedName | None:
+    """The parts of a name that ends in brackets, or in brackets and a salt. None for any other text."""
+    stem, parts = text, list[str]()
+    while len(parts) <= MAX_ASIDES and (found := _LAST_BRACKET.fullmatch(stem)):
+        inside, after = (found["round"] or found["square"]).strip(), found["after"]
+        # Without a space before it, a bracket is usually chemistry, as in poly(styrene).
+        if not (found["space"] or _is_code(inside)) or (after and not _FORM.fullmatch(after)):
+            break
+        stem, parts = found["before"], [*_SEPARATOR.split(inside), *([after] if after else []), *parts]
+    is_a_name = as_cas(stem) or (any(map(str.isalpha, stem)) and not is_placeholder(stem))
+    if not (is_a_name and 0 < len(parts) <= MAX_ASIDES and all(parts)):
+        return None
+    forms = tuple(filter(_FORM.fullmatch, parts))
+    return BracketedName(stem, tuple(part for part in parts if part not in forms), forms)
+
+
+def _is_code(text: str) -> bool:
+    return bool(_CODE.fullmatch(text)) and not _NOT_A_CODE.fullmatch(text)
+
+
+def _query(part: str) -> str:
+    return as_cas(part) or fold_case(part)
+
+
+def _only(part: str, hits: Mapping[str, Sequence[int]]) -> Outcome:
+    """No match, with a note on the one part that PubChem knows."""
+    curies = " or ".join(PUBCHEM_COMPOUND.of(cid) for cid in hits[_query(part)][:3])
+    return Outcome([], f"{_quoted(part)} alone is {curies}, but the rest of the value may mean another substance.")
+
+
+def _quoted(text: str) -> str:
+    return repr(excerpt(text, 80))
