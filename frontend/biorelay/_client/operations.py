@@ -374,7 +374,7 @@ class Operations(ABC):
         page_size: int = 50,
         fresh: bool = False,
     ) -> pubchem.CompoundPage:
-        """Find PubChem compound ids by structure or formula.
+        """Find PubChem compound ids by structure or formula. Similarity hits are not ranked.
 
         Args:
             structure: SMILES, InChI, InChIKey or formula.
@@ -413,14 +413,23 @@ class Operations(ABC):
         return await self._call(pubchem.GET_COMPOUND_IMAGE, fresh, pubchem_id=pubchem_id)
 
     async def match_compounds(self, values: Iterable[str], *, fresh: bool = False) -> pubchem.CompoundMatchPage:
-        """The compound for each value of a list, in order. CIDs and InChIKeys share requests; every other distinct
-        value costs one, so allow a second for every four.
+        """The compound for each value of a list, in order. CIDs, InChIKeys and long lists of names or CAS numbers
+        share requests; every other distinct value costs one, so allow a second for every four.
 
         Args:
             values: Names, CAS numbers, CIDs, CURIEs, InChIKeys, InChIs or SMILES, in any mix.
             fresh: Skip the cache.
         """
         return await self._call(pubchem.MATCH_COMPOUNDS, fresh, values=values)
+
+    async def compare_name_routes(self, names: Iterable[str], *, fresh: bool = False) -> pubchem.RouteComparison:
+        """Look names up in a list, as long tables are, and one by one, to check that PubChem answers alike.
+
+        Args:
+            names: Names or CAS numbers, in ASCII.
+            fresh: Skip the cache.
+        """
+        return await self._call(pubchem.COMPARE_NAME_ROUTES, fresh, names=names)
 
     async def search_proteins(
         self, query: str, *, species: int = 9606, cursor: str | None = None, page_size: int = 50, fresh: bool = False
@@ -1018,7 +1027,7 @@ class BlockingOperations(ABC):
         page_size: int = 50,
         fresh: bool = False,
     ) -> pubchem.CompoundPage:
-        """Find PubChem compound ids by structure or formula.
+        """Find PubChem compound ids by structure or formula. Similarity hits are not ranked.
 
         Args:
             structure: SMILES, InChI, InChIKey or formula.
@@ -1057,14 +1066,23 @@ class BlockingOperations(ABC):
         return self._call(pubchem.GET_COMPOUND_IMAGE, fresh, pubchem_id=pubchem_id)
 
     def match_compounds(self, values: Iterable[str], *, fresh: bool = False) -> pubchem.CompoundMatchPage:
-        """The compound for each value of a list, in order. CIDs and InChIKeys share requests; every other distinct
-        value costs one, so allow a second for every four.
+        """The compound for each value of a list, in order. CIDs, InChIKeys and long lists of names or CAS numbers
+        share requests; every other distinct value costs one, so allow a second for every four.
 
         Args:
             values: Names, CAS numbers, CIDs, CURIEs, InChIKeys, InChIs or SMILES, in any mix.
             fresh: Skip the cache.
         """
         return self._call(pubchem.MATCH_COMPOUNDS, fresh, values=values)
+
+    def compare_name_routes(self, names: Iterable[str], *, fresh: bool = False) -> pubchem.RouteComparison:
+        """Look names up in a list, as long tables are, and one by one, to check that PubChem answers alike.
+
+        Args:
+            names: Names or CAS numbers, in ASCII.
+            fresh: Skip the cache.
+        """
+        return self._call(pubchem.COMPARE_NAME_ROUTES, fresh, names=names)
 
     def search_proteins(
         self, query: str, *, species: int = 9606, cursor: str | None = None, page_size: int = 50, fresh: bool = False
