@@ -13,6 +13,7 @@ from biorelay_broker.local_bus import LocalBus
 from biorelay_broker.settings import NatsSettings, read_nats_settings
 from biorelay_contracts.environment import Environment, without_secrets
 from biorelay_contracts.errors import BiorelayError
+from biorelay_contracts.misspelt import warn_of_misspelt_settings
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import CallOptions
 
@@ -50,7 +51,9 @@ class Connection:
 
     def __init__(self, settings: Mapping[str, str] | None = None, *, inherit: bool = True) -> None:
         """`settings` are environment variables. They override the process's own or, without `inherit`, replace them."""
-        self._settings = _read_settings(Environment({**(os.environ if inherit else {}), **(settings or {})}))
+        variables = {**(os.environ if inherit else {}), **(settings or {})}
+        warn_of_misspelt_settings(variables)
+        self._settings = _read_settings(Environment(variables))
         self._caller: Caller | None = None
         self._holder: asyncio.Task[None] | None = None
         self._holder_process: int | None = None

@@ -44,10 +44,18 @@ def test_drift_is_told_in_plain_words(biorelay, simulator):
     assert "canonical_smiles" in words
 
 
-@pytest.mark.parametrize(("code", "status"), [(500, "outage"), (429, "busy"), (403, "outage"), (410, "drift")])
+@pytest.mark.parametrize(("code", "status"), [(500, "outage"), (403, "outage"), (410, "drift")])
 def test_a_failing_source_is_told_from_a_changed_one(biorelay, simulator, code, status):
     simulator.inject("uniprot", Fault(status=code, body="{}", count=1000))
     assert problems(biorelay("doctor", "uniprot", "--json", "--timeout", 2)) == {("uniprot", status)}
+
+
+def test_a_block_that_the_doctor_meets_ends_its_lookups(biorelay, simulator):
+    simulator.inject("hgnc", Fault(status=429, body="{}", count=1000))
+    biorelay("doctor", "hgnc")
+    refused = len(simulator.requests())
+    assert problems(biorelay("doctor", "hgnc", "--json")) == {("hgnc", "blocked")}
+    assert len(simulator.requests()) == refused <= 12
 
 
 def test_a_source_that_keeps_failing_is_left_alone(biorelay, simulator):
@@ -176,3 +184,12 @@ async def test_every_documented_reason_of_a_failure_decides_alone_and_has_a_conc
         findings = {await finding_for(failure_in("match", code, reason)) for code in codes}
         assert len(findings) == 1, reason
         assert "entrez" in doctor.conclusions(findings)[0]
+
+
+def test_a_mistyped_setting_is_a_warning(biorelay, monkeypatch):
+    monkeypatch.setenv("BIORELAY_REDIS_URL", f"redis://:sesame@{NOWHERE}")
+    ran = biorelay("doctor", "hgnc")
+    assert ran.status == 0
+    assert "Did you mean BIORELAY_STORE_URL?" in ran.words
+    assert "All is well" not in ran.words
+    assert "sesame" not in ran.out + ran.err

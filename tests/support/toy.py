@@ -124,7 +124,7 @@ class ToyApi:
         return sum(since <= arrival.arrived < until for arrival in self.arrivals) / (until - since)
 
 
-async def ask(caller, operation, key, extra=False, **options):
+async def ask(caller, /, operation, key, extra=False, **options):
     try:
         return json.loads(await caller.call_json(operation, {"key": key, "extra": extra}, CallOptions(**options)))
     except BiorelayError as error:

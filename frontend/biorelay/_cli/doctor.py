@@ -21,9 +21,11 @@ from biorelay_broker.settings import NatsSettings, read_nats_settings
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment, SettingsError, without_secrets
 from biorelay_contracts.errors import BiorelayError, ErrorCode, Reason, excerpt
+from biorelay_contracts.misspelt import misspelt_settings
 from biorelay_contracts.operation import Operation, Source
 from biorelay_contracts.protocol import CallOptions
 from biorelay_contracts.sources.graph import SOURCE as GRAPH
+from biorelay_workers.monitoring.overview import Overview, describe_block
 from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
 from biorelay_workers.runtime.stores import open_store
@@ -35,11 +37,13 @@ DEFAULT_TIMEOUT = 60.0
 class Status(StrEnum):
     OK = "ok"
     SKIPPED = "skipped"
+    WARNING = "warning"
     MISCONFIGURED = "misconfigured"
     UNAVAILABLE = "unavailable"
     NO_WORKER = "no_worker"
     UNREACHABLE = "unreachable"
     BUSY = "busy"
+    BLOCKED = "blocked"
     OUTAGE = "outage"
     DRIFT = "drift"
     BUG = "bug"
@@ -57,7 +61,7 @@ class Finding:
 
     @property
     def is_problem(self) -> bool:
-        return self.status not in (Status.OK, Status.SKIPPED)
+        return self.status not in (Status.OK, Status.SKIPPED, Status.WARNING)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -103,8 +107,14 @@ async def _check_all(sources: Sequence[Source], options: CallOptions) -> AsyncIt
     if any(finding.is_problem for finding in setup):
         return
     async with Connection() as connection:
+        overview = await connection.overview()
+        yield (reported := _check_workers(overview))
+        if any(finding.is_problem for finding in reported):
+            return
         ask = ask_through(connection, options)
-        checks = [asyncio.create_task(check_source(ask, source)) for source in sources if source is not GRAPH]
+        checks = [
+            asyncio.create_task(_check_unless_blocked(ask, each, overview)) for each in sources if each is not GRAPH
+        ]
         for check in checks:
             yield await check
         if GRAPH not in sources:
@@ -125,14 +135,18 @@ async def _check_setup(environment: Environment) -> list[Finding]:
         store = read_worker_settings(environment, load_services()).store if uses_a_store else None
     except SettingsError as error:
         return [Finding("settings", Status.MISCONFIGURED, str(error))]
-    settings = Finding("settings", Status.OK, "" if nats else _replaced_addresses(environment))
-    return [settings, await _check_broker(nats), await _check_store(store)]
+    return [
+        Finding("settings", Status.OK, "" if nats else _replaced_addresses(environment)),
+        *(Finding("settings", Status.WARNING, sentence) for sentence in misspelt_settings(os.environ)),
+        await _check_broker(nats),
+        await _check_store(store),
+    ]
 
 
 def _replaced_addresses(environment: Environment) -> str:
     """Name the sources whose address is replaced, since a sound mirror or simulator says nothing about them."""
     sources_at: dict[str, list[str]] = {}
-    for name in SOURCES:
+    for name in (*SOURCES, "download"):
         if url := environment.text(f"BIORELAY_{name.upper()}_URL"):
             sources_at.setdefault(without_secrets(url), []).append(name)
     return " ".join(f"{url} stands in for {', '.join(names)}." for url, names in sources_at.items())
@@ -151,16 +165,34 @@ async def _check_broker(nats: NatsSettings | None) -> Finding:
 
 async def _check_store(location: str | Path | None) -> Finding:
     if location is None:
-        return Finding("store", Status.SKIPPED, "The workers have their own store. The lookups show if it answers.")
+        return Finding("store", Status.SKIPPED, "The workers have their own store, and report on it.")
     try:
         async with open_store(location) as store:
-            usage = await store.usage()
+            warnings, usage = await store.check(), await store.usage()
     except BiorelayError as error:
         return Finding("store", Status.UNAVAILABLE, str(error))
+    if warnings:
+        return Finding("store", Status.MISCONFIGURED, " ".join(warnings))
     return Finding("store", Status.OK, f"{store.location} holds {counted(usage.entries, 'cached answer')}.")
 
 
+def _check_workers(overview: Overview) -> list[Finding]:
+    """What a fleet's workers report about their store. That there are none shows in the lookups, source by source."""
+    findings = [Finding("store", Status.UNAVAILABLE, problem) for problem in overview.problems if overview.workers]
+    return findings + [
+        Finding("store", Status.MISCONFIGURED, notice.message) for notice in overview.warnings if notice.code == "store"
+    ]
+
+
 # The sources
+
+
+async def _check_unless_blocked(ask: Ask, source: Source, overview: Overview) -> list[Finding]:
+    state = overview.sources.get(source.name)
+    if not (state and state.quota and state.quota.blocked):
+        return await check_source(ask, source)
+    block = Finding(source.name, Status.BLOCKED, describe_block(source.name, state.quota.paused_for))
+    return [block, *_skipped(source, "These were left out because of the block.")]
 
 
 async def check_source(ask: Ask, source: Source) -> list[Finding]:
@@ -179,7 +211,7 @@ def _skipped(source: Source, message: str) -> list[Finding]:
 
 def _should_stop(statuses: list[Status]) -> bool:
     """Whether more lookups would only fail too. Each failure costs retries, which burden a struggling source."""
-    lasting = {Status.UNREACHABLE, Status.NO_WORKER, Status.UNAVAILABLE, Status.MISCONFIGURED}
+    lasting = {Status.BLOCKED, Status.UNREACHABLE, Status.NO_WORKER, Status.UNAVAILABLE, Status.MISCONFIGURED}
     failed_twice = sum(status in (Status.OUTAGE, Status.BUSY) for status in statuses[-2:]) == 2
     return failed_twice or not lasting.isdisjoint(statuses)
 
@@ -189,7 +221,7 @@ async def _check_operation(ask: Ask, operation: Operation[Any, Any]) -> tuple[St
         reply = await ask(operation, dict(operation.example.arguments))
     except BiorelayError as error:
         status = _status_of(error.code, error.reason, retryable=error.error.retryable)
-        hint_helps = status in (Status.MISCONFIGURED, Status.UNAVAILABLE)
+        hint_helps = status in (Status.BLOCKED, Status.MISCONFIGURED, Status.UNAVAILABLE)
         return status, str(error) if hint_helps else error.error.message
     # A part that could not be fetched explains the missing values, which are then no sign of drift.
     if failures := list(_partial_failures(reply)):
@@ -228,7 +260,7 @@ _STATUS_BY_REASON: dict[str | None, Status] = {
     Reason.OVERLOADED: Status.BUSY,
     Reason.PAUSED: Status.BUSY,
     Reason.BUSY: Status.BUSY,
-    Reason.BLOCKED: Status.BUSY,
+    Reason.BLOCKED: Status.BLOCKED,
     Reason.TIMEOUT: Status.OUTAGE,
     Reason.SERVER_ERROR: Status.OUTAGE,
     Reason.REFUSED: Status.OUTAGE,
@@ -285,12 +317,15 @@ def _value_at(value: Any, path: str) -> Any:
 
 _CONCLUSIONS = {
     Status.MISCONFIGURED: "A setting is wrong ({}). Correct it and run the doctor again.",
-    Status.UNAVAILABLE: "The broker or the store does not answer ({}). Start it and run the doctor again.",
+    Status.UNAVAILABLE: "The broker, the store or this machine cannot serve ({}). "
+    "Do as advised above and run the doctor again.",
     Status.NO_WORKER: "No worker serves {}. Start one with `biorelay worker`.",
     Status.UNREACHABLE: "There is no connection to {}. "
     "Check the network, the proxy settings and any BIORELAY_<SOURCE>_URL.",
     Status.BUSY: "The quota of {} is used up, or the source is too busy. "
     "Others at your network address may be using it, so try again later.",
+    Status.BLOCKED: "This network address seems to be blocked by {}. Wait for the pause to end, "
+    "and find out whether other software at your address keeps asking.",
     Status.OUTAGE: "There is an outage at {}: the source is reached, but fails or refuses this address. "
     "Try again later.",
     Status.DRIFT: "The answers of {} are not what biorelay expects, so the source's API or data has changed. "
@@ -298,6 +333,7 @@ _CONCLUSIONS = {
     Status.BUG: "biorelay itself failed on a lookup in {}. This is a bug in biorelay and no fault of the source. "
     "Please report it with the error from the log.",
 }
+_STYLES = {Status.OK: "green", Status.SKIPPED: "dim", Status.WARNING: "yellow"}
 _NO_NETWORK = "No source can be reached, so there seems to be no network. Behind a proxy, set HTTPS_PROXY."
 
 
@@ -311,7 +347,8 @@ def conclusions(findings: Collection[Finding]) -> list[str]:
         for status, sentence in _CONCLUSIONS.items()
         if (parts := dict.fromkeys(finding.part for finding in findings if finding.status is status))
     ]
-    return sentences or ["All is well."]
+    has_warnings = any(finding.status is Status.WARNING for finding in findings)
+    return sentences or ["The lookups work, but see the warnings above." if has_warnings else "All is well."]
 
 
 def _print_findings(findings: list[Finding]) -> None:
@@ -321,7 +358,7 @@ def _print_findings(findings: list[Finding]) -> None:
         alike = list(group)
         operations = [finding.operation for finding in alike if finding.operation]
         subject = ", ".join(operations) if alike[0].is_problem or not operations else counted(len(alike), "lookup")
-        style = "bold red" if alike[0].is_problem else "green" if status is Status.OK else "dim"
+        style = "bold red" if alike[0].is_problem else _STYLES[status]
         print_columns(
             console,
             (text(part, "bold"), max(map(len, ["settings", *SOURCES]))),

@@ -20,6 +20,7 @@ COMMANDS = {
     "mcp": ("biorelay._cli.mcp", "Serve the operations to AI agents."),
     "worker": ("biorelay._cli.worker", "Answer calls that arrive over NATS, as part of a fleet."),
     "status": ("biorelay._cli.status", "Show the workers, quotas and queues."),
+    "unblock": ("biorelay._cli.unblock", "Lift the pause of a source that had blocked this address."),
     "cache": ("biorelay._cli.cache", "Show or clear the cache."),
     "doctor": ("biorelay._cli.doctor", "Check the settings and the sources."),
     "simulate": ("biorelay_simulator.command", "Imitate the sources on this machine."),
@@ -121,5 +122,7 @@ def _write_utf8() -> None:
 
 def _configure_logging() -> None:
     from biorelay._logs import configure_logging
+    from biorelay_contracts.misspelt import warn_of_misspelt_settings
 
     configure_logging(Environment(os.environ))
+    warn_of_misspelt_settings(os.environ)

@@ -21,6 +21,7 @@ from biorelay_contracts import __version__
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_workers.monitoring.inspector import Inspector, serve_discovery
+from biorelay_workers.monitoring.unblocking import serve_unblocking
 from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import WorkerSettings, read_worker_settings
 from biorelay_workers.runtime.stores import open_store
@@ -66,6 +67,7 @@ async def _serve(nats: NatsSettings, settings: WorkerSettings, listener: socket.
         worker = await resources.enter_async_context(open_worker(settings, store, caller, in_fleet=True))
         inspector = Inspector(worker)
         await serve_discovery(inspector)
+        await serve_unblocking(worker)
         if listener:
             from biorelay_workers.monitoring.web import routes
 

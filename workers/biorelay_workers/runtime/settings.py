@@ -35,7 +35,7 @@ def read_worker_settings(environment: Environment, services: Mapping[str, Servic
         store=store_location(environment),
         cache_size=int(environment.number("BIORELAY_CACHE_MB", 256, 0, 1_000_000) * 2**20),
         margin=environment.number("BIORELAY_QUOTA_MARGIN_MS", 250, 250, 10_000) / 1000,
-        download_url=_url(environment, "BIORELAY_DOWNLOAD"),
+        download_url=_url(environment, "BIORELAY_DOWNLOAD_URL"),
     )
 
 
@@ -43,14 +43,14 @@ def _with_overrides(upstream: Upstream, prefix: str, environment: Environment) -
     ceiling = upstream.quota.per_second
     return replace(
         upstream,
-        url=_url(environment, prefix) or upstream.url,
+        url=_url(environment, f"{prefix}_URL") or upstream.url,
         other_hosts={
-            name: _url(environment, f"{prefix}_{name.upper()}") or url for name, url in upstream.other_hosts.items()
+            name: _url(environment, f"{prefix}_{name.upper()}_URL") or url for name, url in upstream.other_hosts.items()
         },
         quota=replace(upstream.quota, per_second=environment.integer(f"{prefix}_PER_SECOND", ceiling, 1, ceiling)),
     )
 
 
-def _url(environment: Environment, prefix: str) -> str | None:
-    url = environment.url(f"{prefix}_URL", "https", "http")
+def _url(environment: Environment, variable: str) -> str | None:
+    url = environment.url(variable, "https", "http")
     return url and url.rstrip("/")

@@ -1,0 +1,162 @@
+"""What `status` and `doctor` tell about blocks, callers and the store, alone and in a fleet, and `unblock`."""
+
+import math
+import os
+import sqlite3
+from contextlib import ExitStack, closing
+
+import anyio
+import pytest
+import redis
+
+from biorelay import BlockingClient, RateLimitedError
+from biorelay._connection import Connection
+from biorelay_broker import caller
+from biorelay_contracts.catalogue import OPERATIONS
+from biorelay_contracts.environment import Environment
+from biorelay_contracts.protocol import CallOptions
+from biorelay_workers.monitoring import overview
+from biorelay_workers.monitoring.inspector import Inspector, serve_discovery
+from biorelay_workers.runtime.stats import MAX_CALLERS, OTHER_CALLERS
+from biorelay_workers.runtime.stores import open_store, sqlite_file, store_location
+from biorelay_workers.runtime.throttle import REFUSALS_IN_A_BLOCK, Throttle
+from tests.support.toy import gather, rig
+
+ASPIRIN = "PubChem:CID2244"
+
+
+@pytest.fixture(params=["alone", "fleet"])
+def start(request, small_fleet, monkeypatch):
+    """Starts a fleet, if the test is of one. The commands then know no store, and must ask the workers."""
+    with ExitStack() as running:
+
+        def start():
+            if request.param == "fleet":
+                running.enter_context(small_fleet("hgnc", "pubchem"))
+                monkeypatch.delenv("BIORELAY_STORE_URL")
+                with BlockingClient(timeout=60) as client:
+                    client.resolve_gene_symbol("TP53")
+
+        yield start
+
+
+def own_store():
+    return store_location(Environment(os.environ))
+
+
+async def block(source):
+    async with open_store(own_store()) as store:
+        with pytest.raises(RateLimitedError):
+            await Throttle(store, source).note_refusal(REFUSALS_IN_A_BLOCK, 0)
+
+
+def findings(ran, part):
+    return [(check["status"], check.get("message")) for check in ran.json["checks"] if check["part"] == part]
+
+
+def test_a_block_is_shown_left_alone_and_lifted(biorelay, simulator, start):
+    anyio.run(block, "pubchem")
+    start()
+    status = biorelay("status")
+    assert status.status == 0
+    assert "blocked for 5 min" in status.words
+    assert "`biorelay unblock pubchem`" in status.words
+    doctor = biorelay("doctor", "pubchem", "--json")
+    (kind, message), *others = findings(doctor, "pubchem")
+    assert (doctor.status, kind, {kind for kind, _ in others}) == (1, "blocked", {"skipped"})
+    assert "for another 5 min" in message
+    assert simulator.requests("pubchem") == []
+
+    assert biorelay("unblock", "PubChem").words.startswith("Lifted the pause of PubChem, which had 5 min left.")
+    assert biorelay("unblock", "pubchem").words == "PubChem is not paused."
+    assert biorelay("call", "get_compound", f"pubchem_id={ASPIRIN}", "slim=true").json["name"] == "Aspirin"
+
+
+def test_unblock_says_where_to_run_it_when_no_worker_answers(biorelay, nats_server, monkeypatch):
+    monkeypatch.setattr(caller, "RESEND_PAUSE", 60)
+    monkeypatch.setenv("BIORELAY_NATS_URL", nats_server.url)
+    ran = biorelay("unblock", "pubchem")
+    assert ran.status == 1
+    assert "where a worker runs" in ran.err
+
+
+def test_a_locked_store_is_a_problem(biorelay, start, monkeypatch):
+    monkeypatch.setattr(sqlite_file, "TIMEOUT", 0.05)
+    path = own_store()
+    biorelay("status")
+    start()
+    with closing(sqlite3.connect(path, isolation_level=None)) as stuck:
+        stuck.execute("BEGIN IMMEDIATE")
+        status, doctor = biorelay("status", "--json"), biorelay("doctor", "hgnc", "--json")
+    assert (status.status, doctor.status) == (1, 1)
+    assert "locked" in status.json["problems"][0]
+    kind, message = findings(doctor, "store")[-1]
+    assert kind == "unavailable"
+    assert "locked" in message
+
+
+def test_a_store_that_refuses_writes_is_a_problem(biorelay, monkeypatch):
+    biorelay("status")
+    # File modes would not stop a test that runs as root.
+    connect = sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3,
+        "connect",
+        lambda path, *more, **options: connect(f"file:{path}?mode=ro", uri=True, check_same_thread=False),
+    )
+    for command in ("status", "doctor"):
+        ran = biorelay(command)
+        assert ran.status == 1
+        assert "readonly database" in ran.words
+
+
+def test_an_evicting_redis_is_reported_with_what_to_set(biorelay, start, redis_server, monkeypatch):
+    with redis.Redis(port=redis_server.port) as operator:
+        operator.config_set("maxmemory-policy", "allkeys-lru")
+    monkeypatch.setenv("BIORELAY_STORE_URL", redis_server.url)
+    start()
+    assert "maxmemory-policy to noeviction" in biorelay("status").words
+    doctor = biorelay("doctor", "hgnc", "--json")
+    kind, message = findings(doctor, "store")[-1]
+    assert (doctor.status, kind) == (1, "misconfigured")
+    assert "allkeys-lru" in message
+
+
+def test_callers_are_shown_under_their_names_as_text(biorelay, small_fleet):
+    name = 'Zoë [red]"lab"[/red] <b>'
+    with small_fleet("pubchem"), BlockingClient(caller=name, timeout=60) as client:
+        client.get_compound(ASPIRIN, slim=True)
+        client.with_options(caller="second").get_compound(ASPIRIN, slim=True)
+        client.with_options(timeout=50).get_compound(ASPIRIN, slim=True)
+        report, shown = biorelay("status", "--json").json, biorelay("status").words
+    assert report["callers"] == [{"name": name, "calls": 2, "lookups": 2}, {"name": "second", "calls": 1, "lookups": 1}]
+    assert report["requests_saved"] == {"by_merging": 0, "by_cache": 2}
+    assert f"{name} 2 2" in shown
+
+
+async def test_a_connection_reports_on_the_worker_in_its_own_process(simulator, no_waits):
+    async with Connection() as connection:
+        arguments = {"pubchem_id": ASPIRIN, "slim": True}
+        await connection.call(OPERATIONS["get_compound"], arguments, CallOptions(caller="me"))
+        report = await connection.overview()
+    pubchem = report.sources["pubchem"]
+    assert (report.mode, [each.name for each in report.callers]) == ("local", ["me"])
+    assert (pubchem.activity.requests, pubchem.cache.entries, pubchem.quota.blocked) == (1, 1, False)
+
+
+async def test_callers_are_added_up_across_workers_and_bounded(monkeypatch):
+    monkeypatch.setattr(overview, "LISTENING_TIME", 0.1)
+    async with rig(workers=2, fleet=True) as toy:
+        toy.store.since, toy.api.latency = -math.inf, 0
+        await gather(*(toy.get(f"k{n % 10}", caller="busy") for n in range(40)))
+        merged = 40 - len(toy.api.arrivals)
+        for number in range(4 * MAX_CALLERS):
+            await toy.get("k0", caller=f"once-{number}")
+        for worker in toy.workers:
+            await serve_discovery(Inspector(worker))
+        report = await overview.survey_fleet(toy.callers[0].bus)
+    first, *_, last = report.callers
+    assert (first.name, first.calls, first.lookups, last.name) == ("busy", 40, 40, OTHER_CALLERS)
+    assert len(report.callers) == MAX_CALLERS + 1
+    assert sum(each.calls for each in report.callers) == 40 + 4 * MAX_CALLERS
+    assert report.requests_saved.model_dump() == {"by_merging": merged, "by_cache": 4 * MAX_CALLERS}
