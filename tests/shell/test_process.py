@@ -77,3 +77,40 @@ def test_each_shell_has_a_completion_script(biorelay, shell):
     script = biorelay("completion", shell).out
     assert "_ARGCOMPLETE" in script
     assert "biorelay" in script
+
+
+def shell(line):
+    """Run a line of bash, in which `biorelay` is this installation's."""
+    script = f'biorelay() {{ "{program("biorelay")}" "$@"; }}; {line}'
+    return subprocess.run(["bash", "-c", script], capture_output=True, encoding="utf-8", check=False)
+
+
+only_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses bash and /dev/full")
+
+
+@only_linux
+@pytest.mark.parametrize("redirection", ["> /dev/full", ">&-"])
+@pytest.mark.parametrize("command", ["--help", "completion bash"])
+def test_a_full_or_closed_output_gets_one_line(command, redirection):
+    ran = shell(f"biorelay {command} {redirection}")
+    assert ran.returncode == 1
+    assert ran.stderr.startswith("biorelay: Standard output cannot be written")
+    assert ran.stderr.count("\n") == 1
+
+
+@only_linux
+@pytest.mark.parametrize("redirection", ["2> /dev/full", "2>&-", "2>&1 | true"])
+def test_lost_messages_change_neither_the_result_nor_the_exit_status(simulator, tmp_path, redirection):
+    (tmp_path / "in.csv").write_text("gene\nTP53\n")
+    job = f"biorelay annotate in.csv --as gene -o out.csv {redirection}"
+    ran = shell(f"cd {tmp_path}; set -o pipefail; {job}; echo $?; biorelay nothing {redirection}; echo $?")
+    assert ran.stdout == "0\n2\n"
+    assert "NCBIGene:7157" in (tmp_path / "out.csv").read_text()
+
+
+@only_linux
+def test_a_full_temporary_folder_is_named(tmp_path):
+    (tmp_path / "in.csv").write_text("gene\n" + "TP53\n" * 10_000)
+    ran = shell(f"cd {tmp_path}; ulimit -f 4; TMPDIR=$PWD biorelay annotate in.csv --as gene -o out.csv")
+    assert (ran.returncode, ran.stderr.count("\n")) == (1, 1)
+    assert f"the temporary folder {tmp_path}" in ran.stderr

@@ -23,8 +23,9 @@ def test_cleaning(cell, text):
     assert clean_text(cell) == text
 
 
-CONVERTED = "=1+1 +A1 -x @SUM(1) MARCH1 SEPT9 Oct4 DEC1 9-Sep 1-2 1/2 7440-09-7 2310009E13 007 1:30 TRUE 5%"
+CONVERTED = "=1+1 +A1 -x @SUM(1) MARCH1 SEPT9 Oct4 DEC1 AGO2 =A1 9-Sep 1-2 1/2 7440-09-7 2310009E13 007 1:30 TRUE 5%"
 PLAIN = "NCBIGene:7157 TP53 C9H8O4 ok 180.16 -1.2 1e-05 2244 50-78-2 7732-18-5 MARCHF1 17p13.1 2,4-D - CC=O"
+PLAIN += " GEN1 SET1 LIP1 = >= <= ~"
 
 
 @pytest.mark.parametrize(

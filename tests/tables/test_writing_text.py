@@ -1,5 +1,8 @@
 import gzip
 import os
+import signal
+import subprocess
+import sys
 import tracemalloc
 from datetime import date
 
@@ -161,3 +164,31 @@ def test_only_decoding_holds_the_file_in_memory(tmp_path):
     tracemalloc.stop()
     assert peak_of_opening < source.stat().st_size * 2.5
     assert peak_of_writing < source.stat().st_size / 2
+
+
+@pytest.mark.parametrize("while_writing", [False, True])
+def test_an_edit_that_is_saved_by_renaming_is_not_overwritten(tmp_path, while_writing):
+    source, saved = save_text(tmp_path, "gene\nA\n"), save_text(tmp_path, "gene\nB\n", "saved.tmp")
+
+    def save_meanwhile(text):
+        saved.replace(source)
+        return cells_for(text)
+
+    with open_table(source) as table:
+        if not while_writing:
+            saved.replace(source)
+        with pytest.raises(TableError, match="changed"):
+            write_table(table, source, NAMES, save_meanwhile, overwrite_input=True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"in.csv": "gene\nB\n"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGTERM")
+def test_termination_during_the_writing_leaves_no_file(tmp_path):
+    program = """
+import signal
+from biorelay._tables.files import replacing
+with replacing("out.csv"):
+    signal.raise_signal(signal.SIGTERM)
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=False).returncode == -signal.SIGTERM
+    assert not list(tmp_path.glob("*.part"))

@@ -18,7 +18,7 @@ from biorelay._annotate.values import as_list, cell_text, dates_behind_numbers, 
 from biorelay._bulk import Backoff, bulk_options
 from biorelay._connection import Connection
 from biorelay._tables import CellValue
-from biorelay_contracts.errors import BiorelayError, ErrorCode, InvalidArgumentError
+from biorelay_contracts.errors import BiorelayError, ErrorCode, InvalidArgumentError, Reason
 from biorelay_contracts.protocol import CallOptions, new_request_id
 from biorelay_contracts.requests import MAX_STRUCTURE_CHARACTERS
 
@@ -27,6 +27,11 @@ FAILURES_IN_AN_OUTAGE = 5
 """Failed lookups with no answer between them. Fewer may each have a cause of their own."""
 RECENT_ANSWER = 5.0
 """Seconds for which an answer shows that the source is up. A worker's retries take longer than this."""
+
+_OFFLINE = (
+    "BIORELAY_OFFLINE is set, so rows that neither the index nor the cache can answer are marked error. "
+    "They can be filled in once it is unset."
+)
 
 Deliver = Callable[[Mapping[str, Answer]], None]
 Advance = Callable[[int], None]
@@ -263,13 +268,20 @@ class StepRunner:
         return answers
 
     def _watch_for_outage(self, answers: Iterable[Answer], began: float) -> None:
-        """Count a call's failures, unless the source answered other lookups while that call was ending."""
-        if self._last_answered >= max(began, anyio.current_time() - RECENT_ANSWER):
-            return
+        """Stop at a block. Count other failures, unless the source answered other lookups while that call was ending.
+
+        Offline, a failure concerns only its own lookup: the index or the cache may well answer the next.
+        """
+        is_answering = self._last_answered >= max(began, anyio.current_time() - RECENT_ANSWER)
         for answer in answers:
-            if answer.failure and not self.outage:
+            failure = answer.failure
+            if failure is None or self.outage:
+                continue
+            if failure.reason == "offline":
+                self.warnings.setdefault("offline", _OFFLINE)
+            elif failure.reason == Reason.BLOCKED or not is_answering:
                 self._failures_in_a_row += 1
-                stops_at_once = answer.failure.code == ErrorCode.SERVICE_UNAVAILABLE
+                stops_at_once = failure.reason == Reason.BLOCKED or failure.code == ErrorCode.SERVICE_UNAVAILABLE
                 if stops_at_once or self._failures_in_a_row >= FAILURES_IN_AN_OUTAGE:
                     self.outage = answer.note or "The source failed several times in a row."
 

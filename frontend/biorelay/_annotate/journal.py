@@ -8,7 +8,6 @@ import io
 import json
 import logging
 import os
-import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ import platformdirs
 from biorelay._annotate.plan import Plan
 from biorelay._annotate.steps import Answer
 from biorelay._bulk import Failure
+from biorelay._tables.files import temporary_file
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ def open_journal(destination: str, plan: Plan, texts: Iterable[str]) -> Iterator
     identity = hashlib.blake2s(digest_size=16)
     for part in (IDENTITY_VERSION, destination, *question, *sorted(texts)):
         identity.update(_line(part))
-    with tempfile.TemporaryFile() as copy:
+    with temporary_file() as copy:
         yield Journal(folder / f"{identity.hexdigest()}.jsonl", copy)
 
 

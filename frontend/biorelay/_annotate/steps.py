@@ -94,7 +94,9 @@ class MatchStep(Step):
     def job_warnings(self, reply: Page[Match[Any]]) -> list[Notice]:
         # Failed items explain themselves in their rows, and a retry may yet fill them in.
         has_errors = any(item.status == "error" for item in reply.items)
-        return [notice for notice in reply.warnings if not (has_errors and notice.code == "incomplete")]
+        # The spelling of symbols was judged over the whole column, which one call's part of it may not resemble.
+        left_out = ("rodent_symbols", "incomplete") if has_errors else ("rodent_symbols",)
+        return [notice for notice in reply.warnings if notice.code not in left_out]
 
     def read_error(self, error: BiorelayError) -> Answer:
         if isinstance(error, AmbiguousQueryError | InvalidArgumentError):

@@ -21,7 +21,7 @@ from biorelay._render.text import counted, note
 from biorelay._tables import CellValue, TableError
 from biorelay._tables.table import Table, open_table
 from biorelay._tables.writing import check_destination, write_table
-from biorelay_contracts.errors import BiorelayError, excerpt
+from biorelay_contracts.errors import BiorelayError, ServiceUnavailableError, excerpt
 from biorelay_contracts.protocol import CallOptions
 
 STATUS_ORDER = ("ok", "ambiguous", "not_found", "invalid", "empty", "error")
@@ -66,6 +66,8 @@ def run(options: argparse.Namespace) -> int:
             texts = (value.text for value in table.values())
             with open_job(plan, texts, connection, CallOptions(fresh=options.fresh)) as job:
                 return _annotate(table, job, connection, options)
+    except ServiceUnavailableError:
+        raise  # A full disk is no wrong usage.
     except (TableError, BiorelayError) as error:
         raise UsageError(str(error)) from error
 

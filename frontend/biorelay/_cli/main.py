@@ -3,12 +3,12 @@
 import argparse
 import gc
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
 
-from biorelay._cli.usage import WRONG_USAGE, Parser, UsageError, no_such
+from biorelay._cli.streams import OutputError, prepare_streams
+from biorelay._cli.usage import FAILED, WRONG_USAGE, Parser, UsageError, no_such
 from biorelay._render.text import note
 from biorelay_contracts import __version__
 from biorelay_contracts.environment import Environment, SettingsError
@@ -36,24 +36,43 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from biorelay._cli.completion import complete
 
         complete(lambda chosen: build_parsers(chosen)[0])
-    _write_utf8()
+    prepare_streams()
+    status = 0
     try:
-        options = _parse(sys.argv[1:] if arguments is None else arguments)
-        _configure_logging()
-        status = int(options.run(options))
-        sys.stdout.flush()
+        try:
+            options = _parse(sys.argv[1:] if arguments is None else arguments)
+            _configure_logging()
+            status = int(options.run(options))
+        finally:
+            sys.stdout.flush()
     except (SettingsError, UsageError) as error:
         note(f"biorelay: {error}")
         return WRONG_USAGE
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (BrokenPipeError, ExceptionGroup) as error:
-        if isinstance(error, ExceptionGroup) and not error.subgroup(BrokenPipeError):
+    except Exception as error:
+        if _find(BrokenPipeError, error):
+            return status
+        if not (fault := _find(OutputError, error) or _fault_of_the_machine(error)):
             raise
-        # The reader, such as `head`, has what it wanted. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        note(f"biorelay: {fault}")
+        return FAILED
     return status
+
+
+def _find(kind: type[Exception], error: Exception) -> Exception | None:
+    """The error if it is of this kind, or the first such member if it is a group."""
+    if isinstance(error, ExceptionGroup):
+        return next(filter(None, (_find(kind, member) for member in error.exceptions)), None)
+    return error if isinstance(error, kind) else None
+
+
+def _fault_of_the_machine(error: Exception) -> Exception | None:
+    """An error that names the cause, if that is a full disk, the limit on open files or another missing part."""
+    from biorelay_contracts.errors import ServiceUnavailableError
+    from biorelay_contracts.resources import resource_error
+
+    return _find(ServiceUnavailableError, error) or resource_error(error)
 
 
 def build_parsers(chosen: str) -> tuple[Parser, Parser | None]:
@@ -76,8 +95,8 @@ def build_parsers(chosen: str) -> tuple[Parser, Parser | None]:
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     chosen, *rest = arguments or ["--help"]
-    if chosen == "call":
-        # A cached call is nearly all imports, and collecting garbage during them takes a quarter of its time.
+    if chosen in ("call", "annotate"):
+        # These mostly import modules and keep what they build. Collecting garbage would take a quarter of their time.
         gc.set_threshold(200_000)
     parser, command = build_parsers(chosen)
     if command:
@@ -111,13 +130,6 @@ def _unknown_command(name: str) -> UsageError:
     if name in OPERATIONS:
         return UsageError(f"{name} is an operation. Did you mean `biorelay call {name}`?")
     return UsageError(no_such("command", name, COMMANDS))
-
-
-def _write_utf8() -> None:
-    """Make the output UTF-8. On Windows a pipe defaults to a code page that lacks much of what the sources send."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _configure_logging() -> None:

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from biorelay_contracts.biology import MONTH_NAMES
-
 CellValue = str | int | float | None
 
 ADDED_PREFIX = "biorelay_"
@@ -111,7 +109,11 @@ def name_key(name: str) -> str:
 
 # Text that is written
 
-_MONTH = f"(?:{'|'.join(MONTH_NAMES)})"  # Spreadsheets in other languages convert AGO2 and MEI1.
+# Other languages' months are left out, or symbols such as GEN1, SET1 and LIP1 would be changed for everyone.
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|mrz|mär|mai|mei|okt|dez|ago)"
+)
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _MONTH_NUMBER = r"(?:0?[1-9]|1[0-2])"
 _YEAR = r"(?:19\d\d|[2-9]\d{3})"
@@ -129,7 +131,8 @@ _CONVERTED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:[eE][-+][0-9]+)?")
+_NO_FORMULA = re.compile(r"-|-[0-9]+(?:\.[0-9]+)?(?:[eE][-+][0-9]+)?|[<=>~]{1,2}")
+"""A dash, a negative number or a relation."""
 _FORMULA_STARTS = "=+-@＝＋－＠"
 _NEEDS_QUOTES = re.compile(rf'["\r\n]|[,;\t] *[{re.escape(_FORMULA_STARTS)}]')
 
@@ -137,7 +140,7 @@ _NEEDS_QUOTES = re.compile(rf'["\r\n]|[,;\t] *[{re.escape(_FORMULA_STARTS)}]')
 def spreadsheet_safe(text: str) -> str:
     """The text, after an apostrophe if a spreadsheet would turn it into a formula, date or other value."""
     bare = text.strip()
-    is_formula = bare.startswith(tuple(_FORMULA_STARTS)) and bare != "-" and not _NEGATIVE_NUMBER.fullmatch(bare)
+    is_formula = bool(bare) and bare[0] in _FORMULA_STARTS and not _NO_FORMULA.fullmatch(bare)
     return f"'{text}" if is_formula or _CONVERTED.fullmatch(bare) else text
 
 

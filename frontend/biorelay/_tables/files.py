@@ -1,30 +1,69 @@
 """Files as bytes: a private copy of the input, its decoding into text, and the safe replacing of an output file."""
 
 import gzip
+import hashlib
 import io
 import json
 import logging
 import os
 import secrets
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
+
+from biorelay_contracts.resources import resource_error
 
 from .errors import FILE_LIMIT, LINE_LIMIT, TableError, quoted
 
 CHUNK_SIZE = 1 << 16
 
+_TERMINATING = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 _GZIP = b"\x1f\x8b"
 _ENCODING_ADVICE = "save it as UTF-8, or name its encoding with --encoding, such as cp1251, mac-roman or shift-jis"
 
 
+# Temporary files
+
+
+def temporary_file() -> IO[bytes]:
+    """A file without a name, so that a killed process leaves nothing behind. A full disk is blamed on its folder."""
+    with tempfile.TemporaryFile(buffering=0) as file:
+        return io.BufferedRandom(_TemporaryFile(os.dup(file.fileno()), "r+"))
+
+
+class _TemporaryFile(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            raise resource_error(error, f"the temporary folder {tempfile.gettempdir()}") or error from None
+
+
 # Copying the input
+
+
+class Origin(NamedTuple):
+    """The file that a table was read from, as it was at the time."""
+
+    path: str
+    """Its place, with links resolved."""
+    stat: os.stat_result
+
+    def is_at(self, path: str) -> bool:
+        """Whether the path leads to this file, or to one that took its place, as when an editor saves."""
+        return os.path.realpath(path) == self.path or os.path.samestat(self.stat, os.stat(path))
+
+    def is_unchanged_at(self, path: str) -> bool:
+        then, now = self.stat, os.stat(path)
+        return os.path.samestat(then, now) and (then.st_mtime_ns, then.st_size) == (now.st_mtime_ns, now.st_size)
 
 
 @dataclass(frozen=True)
@@ -32,12 +71,12 @@ class Snapshot:
     """A temporary, unpacked copy of the input.
 
     It lets a pipe be read more than once, and keeps the rows steady if the file is edited during a long job.
-    The copy has no name, so that a killed process leaves nothing behind.
     """
 
     file: IO[bytes]
-    origin: os.stat_result | None
-    """Which file was copied, and its state at the time."""
+    origin: Origin | None
+    sha256: str
+    """The checksum of the input as it came, before any unpacking."""
 
     def open(self) -> io.BufferedReader:
         """A new reader at the start of the copy. Several may be in use at once."""
@@ -78,15 +117,15 @@ def take_snapshot(path: str) -> Iterator[Snapshot]:
     """Copy a file, or standard input for "-", and unpack it if it is gzipped."""
     with ExitStack() as stack:
         try:
-            snapshot = _copy_input(path, stack.enter_context(tempfile.TemporaryFile()))
+            snapshot = _copy_input(path, stack.enter_context(temporary_file()))
             if snapshot.starts_with(_GZIP):
-                unpacked = stack.enter_context(tempfile.TemporaryFile())
+                unpacked = stack.enter_context(temporary_file())
                 _copy(gzip.open(snapshot.open()), unpacked, "The unpacked file")  # noqa: SIM115
-                snapshot = Snapshot(unpacked, snapshot.origin)
+                snapshot = Snapshot(unpacked, snapshot.origin, snapshot.sha256)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise TableError(f"The gzip file is damaged or cut short ({error}). Download or pack it again.") from error
         except OSError as error:
-            raise TableError(
+            raise resource_error(error, "the temporary folder") or TableError(
                 f"The file {path!r} cannot be read ({error.strerror}). Check its name and permissions."
             ) from error
         yield snapshot
@@ -96,10 +135,11 @@ def _copy_input(path: str, copy: IO[bytes]) -> Snapshot:
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
         origin = None
         with suppress(io.UnsupportedOperation):
-            origin = os.fstat(stream.fileno())
-            FILE_LIMIT.check(origin.st_size, "The file")
+            origin = Origin(os.path.realpath("/dev/stdin" if path == "-" else path), os.fstat(stream.fileno()))
+            FILE_LIMIT.check(origin.stat.st_size, "The file")
         _copy(stream, copy, "The input")
-    return Snapshot(copy, origin)
+    copy.seek(0)
+    return Snapshot(copy, origin, hashlib.file_digest(_Reader(copy), "sha256").hexdigest())
 
 
 def _copy(stream: IO[bytes] | gzip.GzipFile, copy: IO[bytes], subject: str) -> None:
@@ -137,7 +177,8 @@ class Lines:
         text = io.TextIOWrapper(self._snapshot.open(), "utf-8", newline="")
         previous = ""
         for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT.most + 1), ""), 1):
-            LINE_LIMIT.check(len(line), f"Line {number}")
+            if len(line) > LINE_LIMIT.most:
+                LINE_LIMIT.check(len(line), f"Line {number}")
             # Text mode on Windows doubles the CR of a CRLF, and DOS tools end a file with Ctrl-Z.
             if not (line == "\r\n" and previous.endswith("\r")) and line != "\x1a":
                 yield line.lstrip("\ufeff")  # Files that were joined have a byte-order mark at each start.
@@ -166,38 +207,35 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 # Replacing an output file
 
 
-def check_path(path: str, origin: os.stat_result | None, overwrite_input: bool) -> None:
-    """Raise now if `replacing` would fail later, or would replace the input, whose state is `origin`, unasked."""
+def check_path(path: str, origin: Origin | None, overwrite_input: bool) -> None:
+    """Raise now if `replacing` would fail later, or would replace the input unasked or after it has changed."""
     with _reporting_failure(path):
         target = Path(os.path.realpath(path))
         if not target.parent.is_dir():
             raise TableError(f"{path!r} cannot be written, as its folder does not exist. Create the folder first.")
         if target.exists():
             _check_replaceable(path, origin, overwrite_input)
-        probe = _temporary_beside(target)
-        probe.touch(exist_ok=False)
-        probe.unlink()
+        tempfile.TemporaryFile(dir=target.parent).close()
 
 
-def _check_replaceable(path: str, origin: os.stat_result | None, overwrite_input: bool) -> None:
+def _check_replaceable(path: str, origin: Origin | None, overwrite_input: bool) -> None:
     if not os.path.isfile(path):
         raise TableError(f"{path!r} is a folder or a device. Give the name of a file.")
-    present = os.stat(path)
-    if origin and os.path.samestat(origin, present):
+    if origin and origin.is_at(path):
         if not overwrite_input:
             raise TableError(f"{path!r} is the input. Choose another name with -o, or give --overwrite.")
-        if (origin.st_mtime_ns, origin.st_size) != (present.st_mtime_ns, present.st_size):
+        if not origin.is_unchanged_at(path):
             raise TableError(f"{path!r} was changed after it was read. Run the command again.")
     # Fails for a read-only file, and on Windows for one that is open in a spreadsheet program.
     open(path, "r+b").close()
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[IO[bytes]]:
-    """A file to write to, which takes the name `path` only once it is complete."""
+def replacing(path: str, last_check: Callable[[], None] = lambda: None) -> Iterator[IO[bytes]]:
+    """A file to write to, which takes the name `path` only once it is complete and `last_check` has not raised."""
     target = Path(os.path.realpath(path))
     temporary = _temporary_beside(target)
-    with _reporting_failure(path):
+    with _reporting_failure(path), _removed_on_termination(temporary):
         try:
             with temporary.open("xb") as file:
                 if target.exists():
@@ -205,9 +243,26 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            last_check()
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removed_on_termination(path: Path) -> Iterator[None]:
+    """Remove the file if SIGTERM or SIGHUP is about to end the process, which would run no `finally`."""
+
+    def remove_and_end(number: int, frame: object) -> None:
+        path.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    with ExitStack() as handlers:
+        for number in _TERMINATING if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) == signal.SIG_DFL:
+                handlers.callback(signal.signal, number, signal.signal(number, remove_and_end))
+        yield
 
 
 def _temporary_beside(target: Path) -> Path:
@@ -225,4 +280,6 @@ def _reporting_failure(path: str) -> Iterator[None]:
             "Close it there, or choose another name."
         ) from error
     except OSError as error:
-        raise TableError(f"{path!r} cannot be written ({error.strerror or error}). Choose another place.") from error
+        raise resource_error(error, os.path.dirname(os.path.realpath(path))) or TableError(
+            f"{path!r} cannot be written ({error.strerror or error}). Choose another place."
+        ) from error

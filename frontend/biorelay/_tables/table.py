@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .cells import Row, find_name, without_gaps
 from .delimited import TextFile
 from .errors import TableError, listing, quoted
-from .files import Lines, Snapshot, take_snapshot
+from .files import Lines, Origin, Snapshot, take_snapshot
 from .layout import Header, HeaderOptions, Layout, find_header, measure, read_head
 
 if TYPE_CHECKING:
@@ -42,8 +42,7 @@ class Table:
 
     source: "TextFile | Sheet"
     layout: Layout
-    origin: os.stat_result | None
-    """Which file was read, and its state at the time."""
+    origin: Origin | None
     notes: list[str]
     """Messages for the user about what was assumed, each with the option that overrides it."""
 

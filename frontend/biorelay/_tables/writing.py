@@ -5,14 +5,13 @@ import gzip
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
 from .cells import CellValue, Row, delimited_line, spreadsheet_safe, without_gaps
 from .delimited import TextFile
 from .errors import EXCEL_CELL_LIMIT, EXCEL_COLUMN_LIMIT, EXCEL_ROW_LIMIT, NEW_WORKBOOK_LIMIT, TableError
-from .files import check_path, replacing
+from .files import check_path, replacing, temporary_file
 from .layout import AddedColumns
 from .table import Table
 
@@ -52,7 +51,7 @@ def write_table(
         sys.stdout.buffer.flush()
         return
     extension = _extension(table, path)
-    with replacing(path) as output:
+    with replacing(path, lambda: check_path(path, table.origin, overwrite_input)) as output:
         if extension in _TEXT_EXTENSIONS:
             _write_text(table, added, extension, output)
         else:
@@ -142,7 +141,7 @@ def _added_text(value: CellValue, decimal_mark: str) -> str:
 
 def _write_for_excel(lines: Iterable[bytes], output: IO[bytes]) -> None:
     """Write with the byte-order mark that Excel needs for UTF-8. Other tools trip over it, so ASCII gets none."""
-    with tempfile.TemporaryFile() as body:
+    with temporary_file() as body:
         is_ascii = True
         for line in lines:
             is_ascii = is_ascii and line.isascii()
