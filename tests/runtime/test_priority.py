@@ -1,15 +1,11 @@
 import itertools
+from collections import Counter
 
 import anyio
 import pytest
 
-from tests.support.toy import gather, rig
-
-
-async def timed(coroutine):
-    began = anyio.current_time()
-    reply = await coroutine
-    return reply, anyio.current_time() - began
+from biorelay_workers.kit import Quota
+from tests.support.toy import gather, rig, timed
 
 
 @pytest.mark.parametrize("fleet", [True, False])
@@ -93,3 +89,55 @@ async def test_open_lookups_are_bounded(monkeypatch):
     async with rig() as toy:
         replies = await gather(*(toy.get(f"k{n}", extra=True) for n in range(8)))
     assert [reply["success"] for reply in replies] == [True] * 5 + [False] * 3
+
+
+@pytest.mark.parametrize("fleet", [True, False])
+async def test_one_callers_flood_does_not_hold_up_another(fleet):
+    async with rig(2, fleet=fleet) as toy, anyio.create_task_group() as tasks:
+        for n in range(200):
+            tasks.start_soon(lambda n=n: toy.search(f"agent{n}", caller="agent", timeout=120))
+        for n in range(8):
+            await anyio.sleep(1.3)
+            reply, seconds = await timed(toy.search(f"k{n}", via=1, caller="person"))
+            assert reply["success"]
+            assert seconds < 2.5
+        tasks.cancel_scope.cancel()
+
+
+async def test_callers_without_a_name_are_told_apart_by_their_connection():
+    async with rig(2) as toy:
+        flood = (toy.search(f"agent{n}", timeout=120) for n in range(100))
+        *_, (_, seconds) = await gather(*flood, timed(toy.search("person", via=1)))
+    assert seconds < 2.5
+
+
+async def test_callers_share_the_requests_evenly_however_many_calls_each_has_open():
+    async with rig() as toy:
+        with anyio.move_on_after(20):
+            calls = {"few": 60, "more": 200, "most": 600}
+            await gather(*(toy.search(f"{name}-{n}", caller=name) for name in calls for n in range(calls[name])))
+    searches = Counter(arrival.keys[0].split("-")[0] for arrival in toy.api.arrivals[5:] if arrival.path == "/names")
+    assert len(searches) == 3
+    assert min(searches.values()) >= 0.7 * max(searches.values())
+
+
+async def test_a_turn_picks_the_kind_of_request_and_the_batch_holds_everyones_keys():
+    async with rig() as toy:
+        await gather(*(toy.get(f"k{n}", caller=f"caller{n}") for n in range(50)))
+    assert [len(arrival.keys) for arrival in toy.api.arrivals] == [50]
+
+
+@pytest.mark.parametrize("quota", [Quota(5, in_flight=5), Quota(1, in_flight=1)])
+async def test_a_person_stays_ahead_of_bulk_work_where_each_key_takes_time(quota):
+    async with rig(quota=quota) as toy, anyio.create_task_group() as tasks:
+        toy.api.latency, toy.api.seconds_per_key = 0.4, 0.06
+        await toy.get("early")
+        for n in range(2000):
+            tasks.start_soon(lambda n=n: toy.get(f"bulk{n}", priority="bulk", timeout=600))
+        for n in range(10):
+            await anyio.sleep(2.3)
+            reply, seconds = await timed(toy.get(f"k{n}"))
+            assert reply["success"]
+            assert seconds < 3
+        tasks.cancel_scope.cancel()
+    assert sum(len(arrival.keys) for arrival in toy.api.arrivals) > 100

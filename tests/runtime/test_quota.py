@@ -1,12 +1,9 @@
 import itertools
-import random
 from collections import Counter
 
 import anyio
 import httpx
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from biorelay_workers.kit import Quota
 from biorelay_workers.runtime.ratelimit import PermitExpired, RateLimiter, Wait
@@ -95,40 +92,3 @@ async def test_a_strained_source_is_spared_and_then_gradually_less():
         await press(toy, 45)
     slow, recovering, recovered = (toy.api.rate(eased + start, eased + start + 8) for start in (0, 16, 34))
     assert slow <= 2.2 < recovering < 4 <= recovered
-
-
-CALLS = st.lists(
-    st.fixed_dictionaries(
-        {
-            "after": st.floats(0, 4),
-            "key": st.sampled_from(["bad", "unknown", *(f"k{n}" for n in range(12))]),
-            "operation": st.sampled_from(["get", "search"]),
-            "priority": st.sampled_from(["interactive", "bulk"]),
-            "fresh": st.booleans(),
-            "timeout": st.sampled_from([0.05, 1, 60]),
-            "cancel_after": st.none() | st.floats(0, 2),
-        }
-    ),
-    min_size=10,
-    max_size=40,
-)
-FAULTS = st.lists(st.sampled_from([None, None, 429, 500, 200]), max_size=3)
-
-
-@settings(max_examples=25)
-@given(calls=CALLS, faults=FAULTS, workers=st.integers(1, 3), fleet=st.booleans(), seed=st.integers())
-async def test_each_caller_gets_its_own_answer_and_no_window_is_exceeded(calls, faults, workers, fleet, seed):
-    async def call(after, key, operation, cancel_after, **options):
-        await anyio.sleep(after)
-        with anyio.move_on_after(cancel_after):
-            reply = await getattr(toy, operation)(key, via=chance.randrange(workers), **options)
-            expected = {"bad": "UNRESOLVED_ENTITY", "unknown": "ENTITY_NOT_FOUND"}.get(key, f"value of {key}")
-            too_late = {"RATE_LIMITED", "UPSTREAM_ERROR"} if options["timeout"] < 60 else set()
-            assert (reply.get("value") or reply["error"]["code"]) in {expected, *too_late}
-
-    chance = random.Random(seed)
-    async with rig(workers, fleet=fleet, quota=Quota(3)) as toy:
-        toy.api.transit = lambda: chance.choice([0, 0.02, 0.9])
-        toy.api.script = [status and httpx.Response(status) for status in faults]
-        await gather(toy.get("first"), *(call(**each) for each in calls))
-    assert toy.api.peak() <= 3

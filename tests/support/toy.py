@@ -88,7 +88,8 @@ class Arrival:
 
 @dataclass
 class ToyApi:
-    """Knows every key but those that start with `unknown`, rejects `bad` ones, and answers in reverse order."""
+    """Knows every key but those that start with `unknown`, rejects `bad` ones, fails on `poison` ones, and answers
+    in reverse order."""
 
     latency: float = 0.15
     transit: object = lambda: 0
@@ -96,6 +97,10 @@ class ToyApi:
     """Responses or exceptions for the next requests; None answers as usual."""
     headers: dict = field(default_factory=dict)
     broken_path: str = ""
+    seconds_per_key: float = 0
+    largest_batch: int = 100
+    """A larger one times out."""
+    status_for_all: int | None = None
     arrivals: list = field(default_factory=list)
 
     async def answer(self, request):
@@ -103,13 +108,17 @@ class ToyApi:
         keys = parse_qs(request.content.decode()).get("key", [])
         self.arrivals.append(arrival := Arrival(request.url.path, keys, anyio.current_time()))
         scripted = self.script.pop(0) if self.script else None
-        await anyio.sleep(self.latency)
+        await anyio.sleep(self.latency + self.seconds_per_key * len(keys))
         arrival.finished = anyio.current_time()
         if isinstance(scripted, Exception):
             raise scripted
         if scripted is not None:
             return scripted
-        if arrival.path == self.broken_path:
+        if self.status_for_all:
+            return httpx.Response(self.status_for_all)
+        if len(keys) > self.largest_batch:
+            return httpx.Response(504)
+        if arrival.path == self.broken_path or any(key.startswith("poison") for key in keys):
             return httpx.Response(500)
         if any(key.startswith("bad") for key in keys):
             return httpx.Response(400)
@@ -143,6 +152,12 @@ async def gather(*coroutines):
     return results
 
 
+async def timed(coroutine):
+    began = anyio.current_time()
+    reply = await coroutine
+    return reply, anyio.current_time() - began
+
+
 @dataclass
 class Rig:
     api: ToyApi
@@ -158,9 +173,9 @@ class Rig:
 
 
 @asynccontextmanager
-async def rig(workers=1, *, fleet=True, **upstream_changes):
+async def rig(workers=1, *, fleet=True, store=None, **upstream_changes):
     """Workers that share a store: on one bus as a fleet, or each on its own as a laptop's processes are."""
-    result, bus = Rig(ToyApi(), MemoryStore(), [], []), LocalBus()
+    result, bus = Rig(ToyApi(), store or MemoryStore(), [], []), LocalBus()
     async with AsyncExitStack() as resources:
         resources.enter_context(respx.mock(assert_all_called=False)).route().mock(side_effect=result.api.answer)
         for _ in range(workers):

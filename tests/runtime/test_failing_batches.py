@@ -1,0 +1,87 @@
+"""A batch fails because of one record, because of its size, or because the source is down."""
+
+import anyio
+import httpx
+import pytest
+
+from tests.support.toy import gather, rig
+
+
+async def ask_all(toy, keys, **options):
+    return dict(zip(keys, await gather(*(toy.get(key, **options) for key in keys)), strict=True))
+
+
+def failed(replies):
+    return {key: reply["error"]["code"] for key, reply in replies.items() if not reply["success"]}
+
+
+def keys(prefix, count):
+    return [f"{prefix}{n}" for n in range(count)]
+
+
+def sizes(toy, since=0):
+    return [len(arrival.keys) for arrival in toy.api.arrivals[since:]]
+
+
+@pytest.mark.parametrize("place", [0, 37, 99])
+async def test_a_record_that_makes_the_source_fail_costs_only_its_own_call(place):
+    batch = keys("k", 99)
+    batch.insert(place, "poison")
+    async with rig() as toy:
+        assert failed(await ask_all(toy, batch)) == {"poison": "UPSTREAM_ERROR"}
+    assert len(toy.api.arrivals) <= 30
+
+
+async def test_such_a_record_is_sent_alone_afterwards_and_batches_keep_their_size():
+    async with rig() as toy:
+        await ask_all(toy, ["poison", *keys("k", 99)])
+        sent = len(toy.api.arrivals)
+        assert failed(await ask_all(toy, ["poison", *keys("next", 100)])) == {"poison": "UPSTREAM_ERROR"}
+    assert set(sizes(toy, sent)) == {1, 100}
+
+
+async def test_several_such_records_in_one_batch_are_each_found():
+    async with rig() as toy:
+        batch = sorted([*keys("k", 96), *keys("poison", 4)], key=lambda key: key[::-1])
+        assert set(failed(await ask_all(toy, batch, timeout=120))) == set(keys("poison", 4))
+
+
+@pytest.mark.parametrize("status", [500, 502, 504])
+async def test_an_outage_is_not_probed_key_by_key(status):
+    async with rig() as toy:
+        toy.api.status_for_all = status
+        assert failed(await ask_all(toy, keys("k", 100))) == dict.fromkeys(keys("k", 100), "UPSTREAM_ERROR")
+        assert len(toy.api.arrivals) <= 7
+        toy.api.status_for_all, sent = None, len(toy.api.arrivals)
+        assert not failed(await ask_all(toy, keys("k", 100)))
+    assert sizes(toy, sent) == [100]
+
+
+async def test_batches_shrink_until_they_pass_and_grow_again_slowly():
+    async with rig() as toy:
+        toy.api.largest_batch = 25
+        assert not failed(await ask_all(toy, keys("k", 500), timeout=120))
+        toy.api.largest_batch, largest = 100, []
+        for wave in range(4):
+            sent = len(toy.api.arrivals)
+            await ask_all(toy, keys(f"wave{wave}-", 200))
+            largest.append(max(sizes(toy, sent)))
+            await anyio.sleep(150)
+    assert largest[0] <= 25 < largest[1] < largest[3] == 100
+
+
+async def test_batches_stay_well_under_the_time_out_where_keys_are_slow():
+    async with rig() as toy:
+        toy.api.seconds_per_key = 0.3
+        assert not failed(await ask_all(toy, keys("k", 400), timeout=600))
+        sent = len(toy.api.arrivals)
+        assert not failed(await ask_all(toy, keys("later", 200), timeout=600))
+    assert max(sizes(toy, sent)) * 0.3 <= 10
+
+
+async def test_a_request_that_is_too_large_makes_the_next_ones_smaller():
+    async with rig() as toy:
+        toy.api.script = [httpx.Response(413)]
+        assert not failed(await ask_all(toy, keys("k", 100)))
+        await ask_all(toy, keys("later", 100))
+    assert sizes(toy) == [100, 50, 50, 50, 50]
