@@ -56,7 +56,9 @@ def test_a_table_fits_the_terminal_and_loses_no_value(biorelay, monkeypatch, wid
     table = biorelay(*asked, "--format", "table")
     assert max(map(len, table.out.splitlines())) <= width
     values = [value for item in biorelay(*asked).json["items"] for value in item.values()]
-    assert {word for value in values for word in str(value).split()} <= set(table.out.split())
+    words = {word for value in values if not isinstance(value, bool) for word in str(value).split()}
+    # A SMILES can be wider than the terminal, and is then folded.
+    assert {word for word in words if len(word) < 20} <= set(table.out.split())
 
 
 def test_an_error_among_many_records_is_shown(biorelay):
@@ -94,11 +96,13 @@ def test_a_network_as_graphml_is_typed_and_keeps_lone_nodes(biorelay):
     assert 0.4 < graph.edges[TP53, MDM2]["score"] <= 1
 
 
-def test_graphml_holds_every_edge_of_a_network_but_only_the_partners_asked_for(biorelay):
+def test_a_file_holds_every_edge_of_a_network_but_only_the_partners_asked_for(biorelay):
     many = "string_ids=" + ",".join(f"STRING:9606.SIMP{number}" for number in range(1, 41))
     total = biorelay("call", "get_network", many).json["pagination"]["total_count"]
     network = biorelay("call", "get_network", many, "--format", "graphml")
     assert networkx.parse_graphml(network.out).number_of_edges() == total > 75
+    table = biorelay("call", "get_network", many, "--format", "csv")
+    assert (len(table.out.splitlines()), table.err) == (total + 1, "")
     partners = biorelay("call", "get_interactions", f"string_id={TP53}", "--format", "graphml")
     assert networkx.parse_graphml(partners.out).degree[TP53] == 10
 

@@ -91,13 +91,18 @@ class TargetDrugPage(Page[TargetDrug]):
 class GetActivities(PagedRequest):
     chembl_id: Annotated[str, CHEMBL_ENTITY] | None = Field(None, description="Like CHEMBL:25.")
     uniprot_id: Annotated[str, UNIPROT_PROTEIN] | None = Field(None, description="Like UniProtKB:P04637.")
+    target_id: Annotated[str, CHEMBL_ENTITY] | None = Field(
+        None, description="A ChEMBL target, in place of uniprot_id."
+    )
     types: list[ActivityType] | None = Field(None, max_length=20, description="Default: IC50, Ki and the like.")
     min_pchembl: Number | None = Field(None, ge=0, le=15, description="-log10 molar; 6 is 1 uM.")
 
     @model_validator(mode="after")
     def _is_answerable(self) -> Self:
-        if not (self.chembl_id or self.uniprot_id):
+        if not (self.chembl_id or self.uniprot_id or self.target_id):
             raise ValueError("This operation needs `chembl_id`, `uniprot_id` or both.")
+        if self.uniprot_id and self.target_id:
+            raise ValueError("`uniprot_id` and `target_id` both name the target, so give only one of them.")
         if any("," in name for name in self.types or ()):
             raise ValueError("Each of `types` must be an item of its own, without commas.")
         return self
@@ -106,6 +111,8 @@ class GetActivities(PagedRequest):
 class Activity(Model):
     compound_id: str = Field(description="The form that was measured, which may be a salt.")
     compound_name: str | None = Field(default=None, description="That form's preferred name.")
+    parent_id: str | None = Field(default=None, description="The compound without its salt. Group rows by this.")
+    smiles: str | None = Field(default=None, description="The structure of the form that was measured.")
     target_id: str = Field(description="The ChEMBL target's CURIE.")
     target_name: str | None = Field(default=None, description="ChEMBL's name for the target.")
     organism: str | None = Field(default=None, description="The target's species.")
@@ -115,6 +122,15 @@ class Activity(Model):
     units: str | None = Field(default=None, description="As standardised by ChEMBL, such as nM.")
     pchembl: float | None = Field(None, description="-log10 of the molar value. Only exact values have one.")
     assay_id: str | None = Field(default=None, description="The ChEMBL assay's CURIE.")
+    assay_type: str | None = Field(
+        default=None, description="B is binding, F functional, A ADME, T toxicity, P physicochemical, U unclassified."
+    )
+    assay_description: str | None = Field(default=None, description="What the assay measured, and how.")
+    document_id: str | None = Field(default=None, description="The ChEMBL CURIE of the paper, patent or data set.")
+    year: int | None = Field(default=None, description="When that was published.")
+    potential_duplicate: bool | None = Field(
+        None, description="True if the value is probably cited from another paper."
+    )
     variant: str | None = Field(None, description="The target's mutation, if a mutant was measured.")
     validity: str | None = Field(None, description="ChEMBL's doubt about the value, if it has one.")
     comment: str | None = Field(None, description="The depositor's remark, such as Not Active or Inconclusive.")

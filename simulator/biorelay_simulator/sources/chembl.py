@@ -225,10 +225,11 @@ def _activity(activity: Activity, tables: Tables) -> Row:
     target, value = tables.targets[activity.target], activity.value
     # Only an exact measurement that nobody doubts gets a pChEMBL value.
     trusted = activity.relation == "=" and activity.validity is None
+    molecule = tables.molecules[activity.molecule]
     return _molecule_ids(activity.molecule, tables) | {
         "activity_id": activity.id,
         "activity_comment": None,
-        "molecule_pref_name": tables.molecules[activity.molecule].name,
+        "molecule_pref_name": molecule.name,
         "target_chembl_id": target.id,
         "target_pref_name": target.name,
         "target_organism": HUMAN.name,
@@ -245,6 +246,8 @@ def _activity(activity: Activity, tables: Tables) -> Row:
         "assay_variant_mutation": activity.mutation,
         "data_validity_comment": activity.validity,
         "document_chembl_id": f"CHEMBL{_ASSAY_BASE}",
+        "document_year": 2010,
+        "canonical_smiles": (_molecule(molecule)["molecule_structures"] or {}).get("canonical_smiles"),
         "potential_duplicate": 0,
     }
 

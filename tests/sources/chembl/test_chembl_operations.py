@@ -41,9 +41,21 @@ async def test_a_cut_list_of_indications_says_so(ask):
 
 
 @pytest.mark.parametrize("operation", ["get_drug", "get_activities"])
-@pytest.mark.parametrize("number", ["12345678", "1862", "9" * 100])
+@pytest.mark.parametrize("number", ["12345678", "9" * 100])
 async def test_unknown_molecules(ask, operation, number):
     assert (await ask(operation, chembl_id=f"CHEMBL:{number}"))["error"]["code"] == "ENTITY_NOT_FOUND"
+
+
+async def test_a_target_id_gives_the_potencies_on_that_target(ask):
+    named, guessed = (
+        await ask("get_activities", target_id="CHEMBL1862"),
+        await ask("get_activities", chembl_id="CHEMBL:1862"),
+    )
+    assert {item["target_id"] for item in named["items"]} == {"CHEMBL:1862"}
+    assert (guessed["items"], guessed["warnings"][0]["code"]) == (named["items"], "target_id")
+    both = await ask("get_activities", chembl_id=IMATINIB, target_id="CHEMBL:1862")
+    assert both["items"] == [item for item in named["items"] if item["parent_id"] == IMATINIB] != []
+    assert (await ask("get_activities", target_id=IMATINIB))["error"]["code"] == "ENTITY_NOT_FOUND"
 
 
 async def test_merged_lookups_follow_paging(ask, monkeypatch):

@@ -65,6 +65,15 @@ def test_an_antibody_has_no_structure(recording):
     assert (hit.id, hit.molecule_type, hit.inchikey) == ("CHEMBL:3833393", "Antibody", None)
 
 
+def test_an_activity_has_its_assay_document_and_structure(recording):
+    key = ActivityFilter(None, (), ("IC50", "Ki"), None, with_pchembl=True, offset=0)
+    items = ACTIVITIES.parse(recording("chembl", "activity_ic50_ki_page1.json"), [key])[key].items
+    row = next(each for each in items if each.value == 2500)
+    assert (row.assay_type, row.document_id, row.year) == ("B", "CHEMBL:1146658", 2004)
+    assert (row.parent_id, row.potential_duplicate, row.smiles[:8]) == ("CHEMBL:324340", False, "Cc1ccc2o")
+    assert row.assay_description == "In vivo inhibitory activity against human Heparanase"
+
+
 def test_activities_are_numbers_and_checked_against_the_request(recording):
     reply = recording("chembl", "activity_ic50_ki_page1.json")
     key = ActivityFilter(None, (), ("IC50", "Ki"), None, with_pchembl=True, offset=0)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from biorelay_contracts.errors import excerpt
+from biorelay_contracts.errors import EntityNotFoundError, excerpt
 from biorelay_contracts.replies import Pagination
 from biorelay_contracts.sources.chembl import (
     POTENCY_TYPES,
@@ -11,7 +11,7 @@ from biorelay_contracts.sources.chembl import (
     ActivityPage,
     GetActivities,
 )
-from biorelay_workers.kit import Call, HttpRequest, HttpResponse, Lookup, ParseResult
+from biorelay_workers.kit import Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.chembl.api import (
     LIFETIME,
     ROOT,
@@ -28,7 +28,7 @@ from biorelay_workers.sources.chembl.api import (
 )
 from biorelay_workers.sources.chembl.drugs import find_molecule, unknown_molecule
 from biorelay_workers.sources.chembl.tables import Target
-from biorelay_workers.sources.chembl.targets import targets_of
+from biorelay_workers.sources.chembl.targets import find_target, targets_of
 
 ACTIVITY_BLOCK = 500
 
@@ -39,7 +39,8 @@ _LONGEST_COMMENT = 120
 _ACTIVITY_FIELDS = (
     "activity_id,molecule_chembl_id,parent_molecule_chembl_id,molecule_pref_name,target_chembl_id,"
     "target_pref_name,target_organism,standard_type,standard_relation,standard_value,standard_units,"
-    "pchembl_value,assay_chembl_id,assay_variant_mutation,data_validity_comment,activity_comment"
+    "pchembl_value,assay_chembl_id,assay_variant_mutation,data_validity_comment,activity_comment,"
+    "assay_type,assay_description,document_chembl_id,document_year,canonical_smiles,potential_duplicate"
 )
 
 
@@ -110,6 +111,8 @@ def _activity(row: Row) -> Activity:
     return Activity(
         compound_id=to_curie(row["molecule_chembl_id"]),
         compound_name=row.get("molecule_pref_name") or None,
+        parent_id=_optional_curie(row, "parent_molecule_chembl_id"),
+        smiles=row.get("canonical_smiles") or None,
         target_id=to_curie(row["target_chembl_id"]),
         target_name=row.get("target_pref_name") or None,
         organism=row.get("target_organism") or None,
@@ -118,11 +121,20 @@ def _activity(row: Row) -> Activity:
         value=number(row["standard_value"]),
         units=row["standard_units"] or None,
         pchembl=number(row["pchembl_value"]),
-        assay_id=row.get("assay_chembl_id") and to_curie(row["assay_chembl_id"]),
+        assay_id=_optional_curie(row, "assay_chembl_id"),
+        assay_type=row.get("assay_type") or None,
+        assay_description=row.get("assay_description") or None,
+        document_id=_optional_curie(row, "document_chembl_id"),
+        year=row.get("document_year") or None,
+        potential_duplicate=None if (flag := row.get("potential_duplicate")) in (None, -1) else flag,
         variant=row.get("assay_variant_mutation") or None,
         validity=row.get("data_validity_comment") or None,
         comment=excerpt(comment, _LONGEST_COMMENT) if comment and not comment.isdigit() else None,
     )
+
+
+def _optional_curie(row: Row, field: str) -> str | None:
+    return to_curie(row[field]) if row.get(field) else None
 
 
 ACTIVITIES = Lookup(
@@ -133,6 +145,7 @@ ACTIVITIES = Lookup(
     _parse_activities,
     LIFETIME,
     accepts=(400,),
+    version=2,
 )
 
 
@@ -142,9 +155,13 @@ ACTIVITIES = Lookup(
 async def get_activities(request: GetActivities, call: Call) -> ActivityPage:
     release = current_release()
     molecule = await find_molecule(call, request.chembl_id, release) if request.chembl_id else None
-    parent = (molecule and molecule.summary.parent_id) or request.chembl_id
-    also = [] if request.chembl_id else [release]
-    targets = await targets_of(call, request.uniprot_id, *also) if request.uniprot_id else None
+    compound, target_id = request.chembl_id, request.target_id
+    # Compounds and targets share one series of ids, so a caller cannot tell them apart.
+    if compound and not molecule and not (target_id or request.uniprot_id) and await find_target(call, compound):
+        call.warn("target_id", f"{compound} is a target, so these are the potencies of all compounds on it.")
+        compound, target_id = None, compound
+    parent = (molecule and molecule.summary.parent_id) or compound
+    targets = await _targets(call, request.uniprot_id, target_id, *([] if request.chembl_id else [release]))
     if targets == []:
         items: list[Activity] = []
         pagination = request.pagination(request.page_size, 0, next_offset=None)
@@ -153,9 +170,22 @@ async def get_activities(request: GetActivities, call: Call) -> ActivityPage:
             call, request, _filter(request, parent, _first_targets(call, targets or []))
         )
     # Measurements prove that a compound exists, so only an empty page needs its record.
-    if request.chembl_id and not molecule and not items:
-        raise unknown_molecule(request.chembl_id)
+    if compound and not molecule and not items:
+        raise unknown_molecule(compound)
     return ActivityPage(items=items, pagination=pagination, provenance=call.provenance(release_name(call, release)))
+
+
+async def _targets(call: Call, uniprot_id: str | None, target_id: str | None, *also: Fetch[Any]) -> list[Target] | None:
+    """The targets to search, or None for any."""
+    if not target_id:
+        return await targets_of(call, uniprot_id, *also) if uniprot_id else None
+    if target := await find_target(call, target_id, *also):
+        return [target]
+    raise EntityNotFoundError(
+        f"ChEMBL has no target {target_id}.",
+        "Pass a compound as `chembl_id`. For a target, pass a `target_id` from get_drug, or a protein as `uniprot_id`.",
+        invalid_input=target_id,
+    )
 
 
 def _first_targets(call: Call, targets: list[Target]) -> list[Target]:

@@ -31,6 +31,8 @@ ROOT = "/chembl/api/data"
 LIFETIME = 7 * DAY
 MAX_ROWS = 1_000
 MAX_PAGES = 100
+LONGEST_ID = len("CHEMBL:") + 20
+"""Longer ones name nothing, and a batch of them would make a URL that ChEMBL refuses."""
 
 
 def to_curie(chembl_id: str) -> str:

@@ -25,6 +25,7 @@ from biorelay_contracts.sources.chembl import (
 from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.kit.matching import MatchResult, match_page
 from biorelay_workers.sources.chembl.api import (
+    LONGEST_ID,
     ROOT,
     Block,
     ItemT,
@@ -50,9 +51,6 @@ from biorelay_workers.sources.chembl.tables import (
 )
 
 SEARCH_BLOCK = 100
-
-_LONGEST_ID = len("CHEMBL:") + 20
-"""Longer ones name nothing, and a batch of them would make a URL that ChEMBL refuses."""
 
 
 # Searching
@@ -110,7 +108,7 @@ async def search_drugs(request: SearchDrugs, call: Call) -> DrugPage:
 
 async def find_molecule(call: Call, curie: str, release: Fetch[str]) -> Molecule | None:
     """The molecule of a CURIE, or None. The release is resolved at the same time."""
-    if len(curie) > _LONGEST_ID:
+    if len(curie) > LONGEST_ID:
         raise unknown_molecule(curie)
     (found,) = (await MOLECULES.fetch(call, [from_curie(curie)], release)).values()
     return found[0] if found else None
@@ -119,7 +117,8 @@ async def find_molecule(call: Call, curie: str, release: Fetch[str]) -> Molecule
 def unknown_molecule(curie: str) -> EntityNotFoundError:
     return EntityNotFoundError(
         f"ChEMBL has no molecule {curie}.",
-        "Call search_drugs with the drug's name. This id may be that of a target or an assay.",
+        f'If this is a target, call get_activities with target_id="{curie}". '
+        "Otherwise call search_drugs with the drug's name.",
         invalid_input=curie,
     )
 
@@ -217,7 +216,7 @@ async def match_chembl(request: MatchChembl, call: Call) -> ChemblMatchPage:
 
 def _key(text: str) -> tuple[Table[Molecule], str] | None:
     """The table that knows the text and the value to look up there, or None if the text is no identifier."""
-    if (curie := CHEMBL_ENTITY.canonical(text)) and len(curie) <= _LONGEST_ID:
+    if (curie := CHEMBL_ENTITY.canonical(text)) and len(curie) <= LONGEST_ID:
         return MOLECULES, from_curie(curie)
     return (MOLECULES_BY_INCHIKEY, inchikey) if (inchikey := as_inchikey(text)) else None
 

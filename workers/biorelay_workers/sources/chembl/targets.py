@@ -14,8 +14,16 @@ from biorelay_contracts.sources.chembl import (
 )
 from biorelay_contracts.sources.uniprot import GET_PROTEIN
 from biorelay_workers.kit import Call, Fetch
-from biorelay_workers.sources.chembl.api import current_release, from_curie, release_name
-from biorelay_workers.sources.chembl.tables import MECHANISMS_BY_TARGET, MOLECULES, TARGETS_BY_PROTEIN, Target
+from biorelay_workers.sources.chembl.api import LONGEST_ID, current_release, from_curie, release_name
+from biorelay_workers.sources.chembl.tables import MECHANISMS_BY_TARGET, MOLECULES, TARGETS, TARGETS_BY_PROTEIN, Target
+
+
+async def find_target(call: Call, curie: str, *also: Fetch[Any]) -> Target | None:
+    """The target of a ChEMBL CURIE, or None."""
+    if len(curie) > LONGEST_ID:
+        return None
+    (found,) = (await TARGETS.fetch(call, [from_curie(curie)], *also)).values()
+    return found[0] if found else None
 
 
 async def targets_of(call: Call, uniprot_id: str, *also: Fetch[Any]) -> list[Target]:
