@@ -103,3 +103,21 @@ async def test_search_stops_cleanly_at_the_cap(ask):
     page = await ask("search_articles", query="simulome", cursor=cursor)
     assert (len(page["items"]), warning_codes(page)) == (9, ["truncated"])
     assert page["pagination"] == {"cursor": None, "total_count": 12_000, "page_size": 50}
+
+
+def other_abstract(language, text):
+    return f'<OtherAbstract Type="Publisher" Language="{language}"><AbstractText>{text}</AbstractText></OtherAbstract>'
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "abstract"),
+    [
+        ("", other_abstract("fre", "Des escargots.") + other_abstract("eng", "Snails."), "Snails."),
+        ("", other_abstract("fre", "Des escargots."), "Des escargots."),
+        ("", other_abstract("chi", "Abstract available from the publisher."), None),
+        ("<Abstract><AbstractText>Ponds.</AbstractText></Abstract>", other_abstract("eng", "Snails."), "Ponds."),
+    ],
+)
+def test_another_abstract_stands_in_for_a_missing_one(own, others, abstract):
+    body = article_set(own).replace("</Article>", f"</Article>{others}")
+    assert ARTICLE.parse(response(body.encode()), [1])[1].abstract == abstract

@@ -16,6 +16,8 @@ REACHABLE_HITS = 9_999
 """How many hits can be listed. PubMed refuses a page that starts at its 10,000th result or later."""
 SLIM_AUTHORS = 3
 
+_NO_TEXT = "Abstract available from the publisher."
+"""What PubMed puts in place of an abstract in another language that it does not hold."""
 _SORTS = {"relevance": "relevance", "date": "pub_date"}
 
 PUBMED_SEARCH = search_lookup("pubmed_search", "pubmed", lifetime=HOUR)
@@ -102,7 +104,9 @@ def _parse(response: HttpResponse, pmids: Sequence[int]) -> ParseResult[int, Art
 
 
 # Cached for only a day, so that a retraction soon shows.
-ARTICLE = Lookup("article", int, Article, _request, _parse, lifetime=DAY, batch_size=100, max_body_bytes=128 * 2**20)
+ARTICLE = Lookup(
+    "article", int, Article, _request, _parse, lifetime=DAY, batch_size=100, max_body_bytes=128 * 2**20, version=2
+)
 
 
 def _pmid(record: Element) -> int:
@@ -123,7 +127,7 @@ def _read(record: Element) -> Article:
         year=_year(work),
         doi=_own_id(record, "doi") or _stated_doi(work),
         pmc=_own_id(record, "pmc"),
-        abstract=_abstract(work),
+        abstract=_abstract(record),
         retracted=_is_retracted(record),
     )
 
@@ -160,11 +164,18 @@ def _stated_doi(work: Element) -> str | None:
     return next((_text(place) for place in places if place.get("ValidYN") != "N"), None)
 
 
-def _abstract(work: Element) -> str | None:
+def _abstract(record: Element) -> str | None:
+    """The article's own abstract or, if it has none, one from another hand: in English, if there is such a one."""
+    others = sorted(record.iterfind("*/OtherAbstract"), key=lambda other: other.get("Language", "eng") != "eng")
+    abstracts = [*record.iterfind("*/Article/Abstract"), *record.iterfind("BookDocument/Abstract"), *others]
+    return next(filter(None, map(_sections, abstracts)), None)
+
+
+def _sections(abstract: Element) -> str | None:
     lines = []
-    for section in work.iterfind("Abstract/AbstractText"):
+    for section in abstract.iterfind("AbstractText"):
         label = section.get("Label")
-        if text := _text(section):
+        if (text := _text(section)) and text != _NO_TEXT:
             lines.append(f"{label}: {text}" if label and label != "UNLABELLED" else text)
     return "\n".join(lines) or None
 
