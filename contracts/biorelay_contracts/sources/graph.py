@@ -1,8 +1,9 @@
 """Operations that cross sources. They have no source of their own, and call the others."""
 
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
+from pydantic import AfterValidator, Field, SerializeAsAny, create_model, model_validator
 
 from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND, parse_curie
 from biorelay_contracts.errors import ErrorEnvelope
@@ -74,7 +75,9 @@ class TracedProtein(Model):
     name: str | None = Field(default=None, description="The protein's name in UniProt.")
     cross_references: CrossReferences = links()
     partners: list[Partner] = many("Best first.")
+    more_partners: bool | None = Field(default=None, description="Whether STRING has more partners than are shown.")
     gene_papers: list[Paper] = many("Newest first.")
+    gene_paper_count: int | None = Field(default=None, description="How many papers the gene has in all.")
     source: str = Field(description="uniprot, or chembl if UniProt did not give the protein.")
 
 
@@ -94,6 +97,7 @@ class TracedTarget(Model):
 class Trace(Reply):
     drug: TracedDrug
     papers: list[Paper] = Field(description="Those that name the drug in title or abstract, newest first.")
+    paper_count: int | None = Field(default=None, description="How many such papers there are in all.")
     targets: list[TracedTarget] = Field(description="One per mechanism.")
 
 
@@ -119,8 +123,39 @@ class GetMany(Request):
     slim: bool = Field(True, description="Short records.")
 
 
-class ManyPage(Page[SerializeAsAny[Reply | ErrorEnvelope]]):
-    items: list[SerializeAsAny[Reply | ErrorEnvelope]] = Field(
+class _NamesInput(Model):
+    input: str | None = Field(default=None, description="The id as it was given.")
+
+
+class ManyError(ErrorEnvelope, _NamesInput):
+    """The error for one id."""
+
+
+class ManyReply(Reply, _NamesInput):
+    """The reply for one id. It is also an instance of the repeated operation's own reply."""
+
+    operation_name: ClassVar[str]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # pickle could not find a class that is made on demand.
+        return many_reply, (self.operation_name, dict(self))
+
+
+def many_reply(operation: str, fields: dict[str, Any]) -> ManyReply:
+    """An item of `get_many`, from the fields of the operation's reply and `input`."""
+    return _many_reply_type(operation).model_validate(fields)
+
+
+@cache
+def _many_reply_type(operation: str) -> type[ManyReply]:
+    reply = _REPEATABLE[operation].reply
+    model: type[ManyReply] = create_model(reply.__name__, __base__=(reply, ManyReply))
+    model.operation_name = operation
+    return model
+
+
+class ManyPage(Page[SerializeAsAny[ManyReply | ManyError]]):
+    items: list[SerializeAsAny[ManyReply | ManyError]] = Field(
         description="For each id, in order: the operation's own reply, or an error."
     )
     operation: str = Field(description="The operation that was repeated.")
@@ -129,11 +164,10 @@ class ManyPage(Page[SerializeAsAny[Reply | ErrorEnvelope]]):
     @classmethod
     def _read_items_as_replies(cls, page: Any) -> Any:
         """Read each successful item as the repeated operation's reply, which has more fields than `Reply`."""
-        repeated = _REPEATABLE.get(str(page.get("operation"))) if isinstance(page, dict) else None
-        if repeated is None:
+        if not isinstance(page, dict) or str(page.get("operation")) not in _REPEATABLE:
             return page
         items = [
-            repeated.reply.model_validate(item) if isinstance(item, dict) and item.get("success") else item
+            many_reply(page["operation"], item) if isinstance(item, dict) and item.get("success") else item
             for item in page.get("items", ())
         ]
         return {**page, "items": items}

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 
@@ -21,10 +22,11 @@ async def test_items_are_the_operations_own_replies(ask, name):
     curie = operation.example.arguments[next(iter(operation.arguments))]
     alone = await ask(name, **{next(iter(operation.arguments)): curie})
     page = await ask("get_many", operation=name, ids=[curie, "x"], slim=False)
-    assert page["items"][0] | {"provenance": None} == alone | {"provenance": None}
+    assert page["items"][0] | {"provenance": None} == alone | {"provenance": None, "input": curie}
     record, failure = ManyPage.model_validate_json(json.dumps(page)).items
     assert isinstance(record, operation.reply)
-    assert failure.error.code == "UNRESOLVED_ENTITY"
+    assert (record.input, failure.input, failure.error.code) == (curie, "x", "UNRESOLVED_ENTITY")
+    assert pickle.loads(pickle.dumps(record)) == record
 
 
 async def test_a_hundred_records_share_requests(ask, simulator):

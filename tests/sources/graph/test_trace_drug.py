@@ -4,10 +4,15 @@ import pytest
 
 from biorelay_contracts.protocol import CallOptions
 from biorelay_simulator import Fault
+from tests.support.outcomes import warning_codes
 
 
 def proteins_of(trace):
     return [protein for target in trace["targets"] for protein in target.get("proteins", [])]
+
+
+def gaps(trace):
+    return [warning for warning in trace["warnings"] if warning["code"] != "more_partners"]
 
 
 @pytest.mark.parametrize("curie", ["CHEMBL:941", "PubChem:CID5291"])
@@ -18,7 +23,19 @@ async def test_every_hop_is_there_and_names_its_source(ask, curie):
     assert (abl1["gene_symbol"], abl1["cross_references"]["entrez"]) == ("ABL1", ["NCBIGene:25"])
     hops = [trace["drug"], trace["papers"][0], trace["targets"][0], abl1, abl1["partners"][0], abl1["gene_papers"][0]]
     assert [hop["source"] for hop in hops] == ["chembl", "entrez", "chembl", "uniprot", "string", "entrez"]
-    assert "warnings" not in trace
+    assert warning_codes(trace) == ["more_partners"]
+
+
+async def test_a_trace_says_when_there_are_more_partners_and_papers(ask):
+    short = await ask("trace_drug", id="CHEMBL:941", partners=1, papers=1)
+    abl1 = proteins_of(short)[0]
+    links = await ask("get_pubmed_links", entrez_id="NCBIGene:25")
+    assert abl1["more_partners"]
+    assert abl1["gene_paper_count"] == links["pagination"]["total_count"] > 1
+    assert short["paper_count"] >= 1
+    for protein in proteins_of(await ask("trace_drug", id="CHEMBL:941", partners=50)):
+        whole = await ask("get_interactions", string_id=protein["cross_references"]["string"][0], limit=51)
+        assert protein["more_partners"] == (len(whole["interactions"]) > 50)
 
 
 async def test_a_complex_of_fifty_gives_a_short_reply(ask):
@@ -34,7 +51,7 @@ async def test_a_complex_of_fifty_gives_a_short_reply(ask):
 async def test_a_long_trace_loses_detail_from_the_last_proteins(ask, monkeypatch):
     monkeypatch.setattr("biorelay_workers.sources.graph.trace.DEFAULT_REPLY_BYTES", 6_000)
     trace = await ask("trace_drug", id="CHEMBL:1431")
-    assert len(json.dumps(trace, separators=(",", ":"))) < 6_500
+    assert len(json.dumps(trace, separators=(",", ":"))) < 6_700
     assert "gene_papers" in proteins_of(trace)[0]
     assert "gene_papers" not in proteins_of(trace)[-1]
     assert "keep the reply short" in trace["warnings"][-1]["message"]
@@ -53,8 +70,8 @@ async def test_a_failed_source_leaves_a_named_gap(ask, simulator, source, title,
     trace = await ask("trace_drug", id="CHEMBL:941")
     assert lost not in proteins_of(trace)[0]
     assert kept in proteins_of(trace)[0]
-    assert {(each["code"], each["reason"]) for each in trace["warnings"]} == {("incomplete", "server_error")}
-    assert title in trace["warnings"][0]["message"]
+    assert {(each["code"], each["reason"]) for each in gaps(trace)} == {("incomplete", "server_error")}
+    assert title in gaps(trace)[0]["message"]
 
 
 async def test_without_chembl_a_compound_keeps_its_papers(ask, simulator):
@@ -93,6 +110,7 @@ async def test_wrong_ids(ask):
 async def test_a_source_that_hangs_costs_only_its_own_hop(ask, simulator, source, path, title, kept):
     simulator.inject(source, Fault(count=99, mode="hang", path=path))
     trace = await ask("trace_drug", CallOptions(timeout=4), id="PubChem:CID5291")
-    warnings = trace.pop("warnings")
+    warnings = gaps(trace)
+    del trace["warnings"]
     assert f'"{kept}"' in json.dumps(trace)
     assert all(each["code"] == "incomplete" and title in each["message"] for each in warnings)

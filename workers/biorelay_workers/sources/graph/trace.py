@@ -11,7 +11,7 @@ from biorelay_contracts.operation import ReplyT
 from biorelay_contracts.replies import cross_references
 from biorelay_contracts.requests import DEFAULT_REPLY_BYTES, MAX_REPLY_BYTES
 from biorelay_contracts.sources.chembl import GET_DRUG, Drug, DrugSummary, Mechanism
-from biorelay_contracts.sources.entrez import GET_ARTICLES, GET_PUBMED_LINKS, SEARCH_ARTICLES
+from biorelay_contracts.sources.entrez import GET_ARTICLES, GET_PUBMED_LINKS, SEARCH_ARTICLES, ArticleSearchPage
 from biorelay_contracts.sources.graph import Paper, Partner, Trace, TracedDrug, TracedProtein, TraceDrug, TracedTarget
 from biorelay_contracts.sources.pubchem import GET_COMPOUND, Compound
 from biorelay_contracts.sources.string import GET_INTERACTIONS
@@ -25,17 +25,24 @@ _ARTICLES_PER_CALL = 100
 
 async def trace_drug(request: TraceDrug, call: Call) -> Trace:
     start = await _start(call, request.id)
-    papers: list[Paper] = []
+    found: ArticleSearchPage | None = None
 
     async def find_papers() -> None:
-        papers.extend(await _papers_on(call, start.name, request.papers))
+        nonlocal found
+        found = await _papers_on(call, start.name, request.papers)
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(find_papers)
         record = start if isinstance(start, Drug) else await _in_chembl(call, start.id)
         drug = _drug(call, start, record)
         targets = await _targets(call, record.mechanisms if record else [], request)
-    trace = Trace(drug=drug, papers=papers, targets=targets, provenance=call.provenance())
+    trace = Trace(
+        drug=drug,
+        papers=[Paper(**dict(article)) for article in found.items] if found else [],
+        paper_count=found.pagination.total_count if found else None,
+        targets=targets,
+        provenance=call.provenance(),
+    )
     _shorten(call, trace, request)
     return trace
 
@@ -93,17 +100,16 @@ def _drug(call: Call, start: Drug | Compound, record: Drug | None) -> TracedDrug
     )
 
 
-async def _papers_on(call: Call, title: str | None, count: int) -> list[Paper]:
+async def _papers_on(call: Call, title: str | None, count: int) -> ArticleSearchPage | None:
     """The newest papers that have the drug's name in their title or abstract."""
     if not count:
-        return []
+        return None
     # Whatever PubMed reads as syntax, it indexes as a space.
     if not (name := " ".join(re.findall(r"[\w-]+", title or ""))[:200]):
         call.warn("no_data", "The compound has no name to search PubMed for.")
-        return []
+        return None
     reply = await call.try_ask(SEARCH_ARTICLES, query=f'"{name}"[Title/Abstract]', sort="date", page_size=count)
-    page = call.optional_reply(reply, "the drug's papers from PubMed")
-    return [Paper(**dict(article)) for article in page.items] if page else []
+    return call.optional_reply(reply, "the drug's papers from PubMed")
 
 
 async def _targets(call: Call, mechanisms: Sequence[Mechanism], request: TraceDrug) -> list[TracedTarget]:
@@ -196,6 +202,13 @@ async def _add_partners(call: Call, proteins: Sequence[TracedProtein], count: in
                 Partner(id=each.string_id_b, preferred_name=each.preferred_name_b, score=each.score)
                 for each in reply.interactions
             ]
+            protein.more_partners = reply.pagination.cursor is not None
+    if any(protein.more_partners for protein in proteins):
+        call.warn(
+            "more_partners",
+            f"The proteins marked `more_partners` have more partners than the {count} shown. "
+            "Raise `partners`, or call get_interactions with a protein's `cross_references.string`.",
+        )
 
 
 async def _add_papers(call: Call, proteins: Sequence[TracedProtein], count: int) -> None:
@@ -205,6 +218,8 @@ async def _add_papers(call: Call, proteins: Sequence[TracedProtein], count: int)
     pmids = {gene: page.items if page else [] for gene, page in pages.items()}
     papers = await _papers(call, sorted({pmid for each in pmids.values() for pmid in each}))
     for protein, gene in links:
+        if page := pages[gene]:
+            protein.gene_paper_count = page.pagination.total_count
         own = [papers[pmid] for pmid in pmids[gene]]
         protein.gene_papers = sorted(own, key=lambda paper: (paper.year or 0, int(paper.pmid)), reverse=True)
 
@@ -234,6 +249,7 @@ def _shorten(call: Call, trace: Trace, request: TraceDrug) -> None:
     for _, _, protein in reversed(placed):
         if excess > 0:
             before = len(protein.encode())
+            protein.more_partners = bool(protein.partners) or protein.more_partners
             protein.partners, protein.gene_papers = [], []
             excess -= before - len(protein.encode())
     for place, target, _ in reversed(placed):
