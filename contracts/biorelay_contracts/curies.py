@@ -4,6 +4,7 @@ Operations that fetch a record take nothing else, since a bare number could belo
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -42,6 +43,8 @@ class Curie:
     """A pattern, matched in any letter case, for what people write in place of the prefix."""
     own_spelling: str | None = None
     """A pattern for a spelling without the prefix that leaves no doubt, such as `CHEMBL25`. Its group is the id."""
+    found_in: str = "id"
+    """The field of the search's results that holds the identifier."""
 
     def of(self, local_id: object) -> str:
         """The CURIE for the database's own id."""
@@ -102,18 +105,49 @@ class AnyCurie:
         return core_schema.no_info_after_validator_function(self.parse, handler(source))
 
 
-def parse_curie(text: str, *kinds: Curie) -> str:
-    """The canonical CURIE of one of the kinds. For any other text, raises with the search to call and a correction."""
+def parse_curie(text: str, *kinds: Curie, otherwise: str | None = None) -> str:
+    """The canonical CURIE of one of the kinds. For any other text, raises with the shortest way to such a CURIE.
+
+    `otherwise` says what to call where the text is no identifier at all. The default is the kinds' search.
+    """
     if curie := next(filter(None, (kind.canonical(text) for kind in kinds)), None):
         return curie
-    meant = " or ".join(filter(None, (kind.repair(text) for kind in kinds)))
     searches = " or ".join(dict.fromkeys(kind.search for kind in kinds))
-    advice = f"Did you mean {meant}? Otherwise call" if meant else "Call"
+    search = otherwise or f"{searches} and pass the {kinds[0].found_in} of a result"
+    advice = _correction(text, kinds) or _separation(text, kinds) or _conversion(text, kinds)
     raise UnresolvedEntityError(
         f"{excerpt(text)!r} is not an identifier of the form {' or '.join(kind.example for kind in kinds)}.",
-        f"{advice} {searches} and pass the id of a result.",
+        f"{advice} Otherwise call {search}." if advice else f"Call {search}.",
         invalid_input=text,
     )
+
+
+def _correction(text: str, kinds: Sequence[Curie]) -> str | None:
+    meant = " or ".join(filter(None, (kind.repair(text) for kind in kinds)))
+    return f"Did you mean {meant}?" if meant else None
+
+
+def _separation(text: str, kinds: Sequence[Curie]) -> str | None:
+    first, *others = re.split(r"[,;\s]+", text.strip(), maxsplit=1)
+    if others and any(kind.canonical(first) for kind in kinds):
+        return "Give one id at a time: as an item of its own in a list, or in the `ids` of get_many."
+    return None
+
+
+def _conversion(text: str, kinds: Sequence[Curie]) -> str | None:
+    """How to get from another database's id to one of the kinds."""
+    if text.strip().isdigit():
+        return None
+    for keys in _CONVERTIBLE:
+        # Of Ensembl's features, only genes are converted.
+        given = next(filter(None, (kind.repair(text) for kind in keys if kind is not ENSEMBL_FEATURE)), None)
+        wanted = next((kind for kind in kinds if kind in keys), None)
+        if given and wanted:
+            call = f'map_identifiers with ids=["{given}"] and to="{keys[wanted]}"'
+            return f"To convert this id, call {call}, and pass the match in the form {wanted.example}."
+    if UNIPROT_PROTEIN in kinds and (target := CHEMBL_ENTITY.canonical(text)):
+        return f'For a ChEMBL target, pass one of its `proteins`, or call get_activities with target_id="{target}".'
+    return None
 
 
 PUBCHEM_COMPOUND = Curie(
@@ -138,18 +172,20 @@ ENSEMBL_FEATURE = Curie(
     "ENSEMBL:",
     f"{_ENSEMBL_FEATURE}{_ENSEMBL_VERSION}|{_ADOPTED_GENE}|{_ADOPTED_PRODUCT}|LRG_[0-9]{{1,6}}",
     "ENSEMBL:ENSG00000141510",
-    "search_genes",
+    "resolve_gene_symbol",
     "ensembl",
     f"({_ENSEMBL_FEATURE}{_ENSEMBL_VERSION})",
+    found_in="cross_references.ensembl_gene",
 )
 """A gene, transcript or protein. A version stays on the id, for the operation to compare with the current one."""
 ENSEMBL_GENE = Curie(
     "ENSEMBL:",
     f"{_ENSEMBL_GENE}|{_ADOPTED_GENE}",
     "ENSEMBL:ENSG00000141510",
-    "search_genes",
+    "resolve_gene_symbol",
     "ensembl",
     f"(?:ENSEMBL:)?({_ENSEMBL_GENE}){_ENSEMBL_VERSION}(?:_PAR_Y)?",
+    found_in="cross_references.ensembl_gene",
 )
 """A gene, whatever its version."""
 CLINVAR_VARIANT = Curie(
@@ -172,6 +208,19 @@ REACTOME_PATHWAY = Curie(
     rf"(?:Reactome:)?({_REACTOME})(?:\.[0-9]{{1,3}})?",
 )
 DISEASE = OntologyTerm("", f"(?:{_ONTOLOGIES})_[A-Z]{{0,2}}[0-9]{{1,12}}", "MONDO:0009061", "search_diseases", "obo")
+
+_CONVERTIBLE = (
+    {
+        NCBI_GENE: "entrez",
+        HGNC_GENE: "hgnc",
+        ENSEMBL_GENE: "ensembl_gene",
+        ENSEMBL_FEATURE: "ensembl_gene",
+        UNIPROT_PROTEIN: "uniprot",
+        STRING_PROTEIN: "string",
+    },
+    {PUBCHEM_COMPOUND: "pubchem_compound", CHEMBL_ENTITY: "chembl"},
+)
+"""The kinds that `map_identifiers` converts into each other, with their names there."""
 
 ANY_GENE = AnyCurie(NCBI_GENE, HGNC_GENE, ENSEMBL_GENE)
 GeneId = Annotated[str, ANY_GENE]

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.fields import FieldInfo
+from pydantic_core import from_json
 
 from biorelay_contracts import cursors
-from biorelay_contracts.errors import AmbiguousQueryError
+from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError
 from biorelay_contracts.replies import Pagination
 
 ItemT = TypeVar("ItemT")
@@ -24,6 +26,7 @@ DEFAULT_REPLY_BYTES = 23_000
 """What a reply's data may take unless the caller asks for more, so that it does not fill an agent's context."""
 
 _SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
+_JSON_ARRAY_START = re.compile(r'\s*\[[0-9\s,]*(?:"|\]\s*$)')
 
 
 def one_line(text: str) -> str:
@@ -47,6 +50,40 @@ def _refuse_boolean(value: object) -> object:
     return value
 
 
+def is_blank(value: object) -> bool:
+    """Whether the value stands for an argument that was left out."""
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def is_json_array(text: str) -> bool:
+    """Whether the text begins like a JSON array of texts or numbers. [13CH4] and [6]-gingerol do not."""
+    return bool(_JSON_ARRAY_START.match(text))
+
+
+def read_json_array(name: str, text: str) -> list[Any]:
+    """The items of an argument's text for which `is_json_array` holds."""
+    try:
+        return list(from_json(text, allow_inf_nan=False))
+    except ValueError as error:
+        raise InvalidArgumentError(
+            f"`{name}` begins like a JSON array, but is not one: {error}.",
+            'Send a whole list, such as ["first", "second"].',
+            invalid_input=text,
+        ) from None
+
+
+def _as_list(name: str, value: object) -> object:
+    if isinstance(value, str) and is_json_array(value):
+        return read_json_array(name, value)
+    if is_blank(value):
+        return []
+    return [value] if type(value) in (str, int, float) else value
+
+
+def _is_list(annotation: Any) -> bool:
+    return get_origin(annotation) is list or any(map(_is_list, get_args(annotation)))
+
+
 Text = Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS), AfterValidator(one_line)]
 Query = Annotated[Text, AfterValidator(_long_enough)]
 Integer = Annotated[int, BeforeValidator(_refuse_boolean)]
@@ -60,8 +97,11 @@ class Request(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
     )
 
-    long_list_hint: ClassVar[str] = "Split the list, or use `biorelay annotate` for a table of genes or compounds."
-    """What to tell a caller whose list has too many items."""
+    long_list_hint: ClassVar[str] = (
+        "Split the list into {parts:,} calls of at most {limit:,} items each. "
+        "For a table of genes, proteins or compounds, use `biorelay annotate`."
+    )
+    """What to tell a caller whose list has too many items. It may name the `limit` and the number of `parts`."""
 
     @classmethod
     def arguments(cls) -> dict[str, FieldInfo]:
@@ -69,14 +109,23 @@ class Request(BaseModel):
         fields = cls.model_fields.items()
         return dict(sorted(fields, key=lambda item: (not item[1].is_required(), item[0] in ("cursor", "page_size"))))
 
+    @classmethod
+    @cache
+    def list_arguments(cls) -> frozenset[str]:
+        """The names of the arguments that are lists."""
+        return frozenset(name for name, field in cls.model_fields.items() if _is_list(field.annotation))
+
     @model_validator(mode="before")
     @classmethod
-    def _blank_means_left_out(cls, arguments: Any) -> Any:
-        def is_blank(value: object) -> bool:
-            return value is None or (isinstance(value, str) and not value.strip())
-
+    def _read_leniently(cls, arguments: Any) -> Any:
+        """Take a blank for an argument that was left out, and one value or JSON text for a list."""
         optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
-        return {name: value for name, value in arguments.items() if not (name in optional and is_blank(value))}
+        lists = cls.list_arguments()
+        return {
+            name: _as_list(name, value) if name in lists else value
+            for name, value in arguments.items()
+            if not (name in optional and is_blank(value))
+        }
 
 
 class CursorRequest(Request):

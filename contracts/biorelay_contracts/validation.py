@@ -2,6 +2,8 @@
 
 import difflib
 import json
+import math
+import re
 from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
 
@@ -14,12 +16,17 @@ from biorelay_contracts.requests import MAX_REQUEST_BYTES, Request
 RequestT = TypeVar("RequestT", bound=Request)
 
 _SYNONYMS = (
-    {"organism", "species", "taxon", "taxon_id", "taxid"},
-    {"limit", "page_size", "size", "count", "max_results", "retmax"},
-    {"cursor", "offset", "page", "retstart"},
+    {"organism", "species", "taxon", "taxon_id", "taxid", "tax_id"},
+    {"limit", "page_size", "size", "count", "max_results", "num_results", "per_page", "top_k", "retmax"},
+    {"cursor", "offset", "page", "page_token", "retstart"},
     {"required_score", "score", "min_score", "threshold"},
+    {"chembl_id", "compound_id", "drug_id", "molecule_id"},
+    {"uniprot_id", "protein_id", "accession"},
+    {"sort", "order", "order_by"},
 )
 """Names that other APIs give to one argument. Their spelling is too far apart for `closest`."""
+_TYPO_SIMILARITY = 0.75
+"""That of `slmi` and `slim`. Unrelated words come close below it, such as `action` and `location`."""
 
 _EXPECTED = {
     "string_type": "text",
@@ -59,7 +66,7 @@ def parse_request(model: type[RequestT], body: bytes) -> RequestT:
     """The request that a JSON body holds. Raises a `BiorelayError` about the first thing that is wrong."""
     arguments = _decode(body)
     if unknown := [name for name in arguments if name not in model.model_fields]:
-        raise _unknown_argument(model, unknown[0], arguments)
+        raise unknown_argument(unknown[0], _best_guess(model, unknown[0], arguments), model.arguments())
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
@@ -69,6 +76,32 @@ def parse_request(model: type[RequestT], body: bytes) -> RequestT:
 def closest(name: str, known: Iterable[str]) -> str | None:
     """The known name that a misspelt one most likely means, or None."""
     return next(iter(difflib.get_close_matches(excerpt(name).lower(), list(known), n=1)), None)
+
+
+def meant_argument(name: str, known: Collection[str], given: Collection[str]) -> str | None:
+    """The known argument that an unknown one resembles: as a synonym, as a typo, or with a word more or less."""
+    words = _words(name)
+    spelt = "_".join(words)
+    unused = [each for each in known if each not in given]
+    synonyms = (each for names in _SYNONYMS if spelt in names for each in known if each in names)
+    typos = difflib.get_close_matches(spelt, known, n=1, cutoff=_TYPO_SIMILARITY)
+    overlaps = (each for each in unused if words and set(words) & set(_words(each)) in (set(words), set(_words(each))))
+    return next(iter([*synonyms, *typos, *overlaps]), None)
+
+
+def unknown_argument(name: str, meant: str | None, known: Iterable[str]) -> InvalidArgumentError:
+    """The error for an argument that the operation does not have."""
+    guess = f"Did you mean {meant}? " if meant else ""
+    return InvalidArgumentError(
+        f"This operation has no argument {excerpt(name)!r}.",
+        f"{guess}The arguments are: {', '.join(known)}.",
+        invalid_input=name,
+    )
+
+
+def _words(name: str) -> list[str]:
+    """The words of a name in snake_case, kebab-case or camelCase."""
+    return [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", excerpt(name))]
 
 
 def _decode(body: bytes) -> dict[str, Any]:
@@ -83,17 +116,11 @@ def _decode(body: bytes) -> dict[str, Any]:
     return arguments
 
 
-def _unknown_argument(model: type[Request], name: str, given: Collection[str]) -> InvalidArgumentError:
+def _best_guess(model: type[Request], name: str, given: Collection[str]) -> str | None:
+    """The argument that was most likely meant, on weaker signs too, as the call fails in any case."""
     unused = {known: field for known, field in model.model_fields.items() if known not in given}
-    synonyms = [known for names in _SYNONYMS if name in names for known in unused if known in names]
-    missing = [known for known, field in unused.items() if field.is_required()]
-    meant = next(iter(synonyms), None) or closest(name, unused) or next(iter(missing), None)
-    guess = f"Did you mean {meant}? " if meant else ""
-    return InvalidArgumentError(
-        f"This operation has no argument {excerpt(name)!r}.",
-        f"{guess}The arguments are: {', '.join(model.arguments())}.",
-        invalid_input=name,
-    )
+    missing = (known for known, field in unused.items() if field.is_required())
+    return meant_argument(name, model.model_fields, given) or closest(name, unused) or next(missing, None)
 
 
 def _explain(model: type[Request], problem: ErrorDetails) -> InvalidArgumentError:
@@ -119,7 +146,8 @@ def _explain(model: type[Request], problem: ErrorDetails) -> InvalidArgumentErro
 def _too_long(model: type[Request], problem: ErrorDetails) -> tuple[str, str]:
     value, limit = problem["input"], problem["ctx"]["max_length"]
     if isinstance(value, list):
-        return f"{_place(problem)} takes at most {limit:,} items; you sent {len(value):,}.", model.long_list_hint
+        hint = model.long_list_hint.format(limit=limit, parts=math.ceil(len(value) / limit))
+        return f"{_place(problem)} takes at most {limit:,} items; you sent {len(value):,}.", hint
     message = f"{_place(problem)} takes at most {limit:,} characters; you sent {len(str(value)):,}."
     return message, "Shorten it and ask again."
 

@@ -30,12 +30,14 @@ def test_a_spelling_that_leaves_no_doubt_is_accepted(kind, text, curie):
     ("kind", "text", "hint"),
     [
         (curies.CHEMBL_ENTITY, "CHEMBL941\n", "Did you mean CHEMBL:941?"),
-        (curies.ENSEMBL_FEATURE, "BRAF", "Call search_genes"),
+        (curies.ENSEMBL_FEATURE, "BRAF", "Call resolve_gene_symbol and pass the cross_references.ensembl_gene"),
         (curies.ANY_GENE, "ENST00000269305", "Call search_genes"),
         (curies.CLINVAR_VARIANT, "13961", "Did you mean ClinVar:13961?"),
         (curies.CLINICAL_TRIAL, "nct02576665", "Did you mean ClinicalTrials:NCT02576665?"),
         (curies.REACTOME_PATHWAY, "Apoptosis", "Call search_pathways"),
         (curies.DISEASE, "mondo:0009061", "Did you mean MONDO:0009061?"),
+        (curies.NCBI_GENE, "NCBIGene:7157, NCBIGene:672", "one id at a time"),
+        (curies.STRING_PROTEIN, "P04637", 'map_identifiers with ids=["UniProtKB:P04637"] and to="string"'),
         (curies.DISEASE, "NCBIGene:7157", "Call search_diseases"),
     ],
 )

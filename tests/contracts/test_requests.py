@@ -84,7 +84,10 @@ def test_a_blank_optional_is_left_out_and_a_number_serves_as_text():
         ("search_compounds", {"query": "x" * 1_001}, "INVALID_ARGUMENT", "1,000"),
         ("search_compounds", {"query": "x" * 2**20}, "INVALID_ARGUMENT", "921,600"),
         ("search_compounds", {"query": "\ud800x"}, "INVALID_ARGUMENT", "JSON"),
-        ("search_proteins", {"query": "ab", "organism": 10090}, "INVALID_ARGUMENT", "mean species"),
+        ("search_proteins", {"query": "ab", "taxId": 10090}, "INVALID_ARGUMENT", "mean species"),
+        ("search_proteins", {"query": "ab", "organism": "okapi"}, "AMBIGUOUS_QUERY", "taxon id"),
+        ("get_articles", {"pmids": '["1", "2"'}, "INVALID_ARGUMENT", "whole list"),
+        ("match_proteins", {"symbols": ["A"] * 4_001}, "INVALID_ARGUMENT", "3 calls of at most 2,000"),
         ("match_proteins", {"symbols": ["a"] * 2_001}, "INVALID_ARGUMENT", "2,000"),
         ("get_compound", {"pubchem_id": 2244}, "UNRESOLVED_ENTITY", "PubChem:CID2244"),
     ],
@@ -101,7 +104,12 @@ def test_a_refusal_names_its_cause_briefly(operation, arguments, code, words):
     [
         ("match_proteins", {"symbols": ["a"] * 11_953}, "`symbols` takes at most 2,000 items; you sent 11,953."),
         ("match_proteins", {"symbols": []}, "`symbols` is empty."),
-        ("match_proteins", {"symbols": 5}, "`symbols` must be a list; you sent 5."),
+        ("match_proteins", {"symbols": True}, "`symbols` must be a list; you sent true."),
+        (
+            "match_proteins",
+            {"symbols": "A", "species": 9606, "organism": "rat"},
+            "`species` and `organism` name different organisms, so give only one of them.",
+        ),
         ("match_proteins", {"symbols": ["a", None]}, "Item 2 of `symbols` must be text; you sent null."),
         (
             "match_chembl",

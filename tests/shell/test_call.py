@@ -48,9 +48,14 @@ def test_an_error_is_json_on_stdout_or_words_on_stderr(biorelay):
 
 
 def test_a_wrong_argument_gets_the_envelope_of_every_interface(biorelay):
-    ran = biorelay("call", "search_proteins", "query=TP53", "organism=9606")
+    ran = biorelay("call", "search_proteins", "query=TP53", "taxon=9606")
     assert ran.status == 1
     assert "Did you mean species?" in ran.json["error"]["recovery_hint"]
+
+
+def test_a_list_may_be_json(biorelay):
+    ran = biorelay("call", "match_genes", 'symbols=["TP53", "KRAS"]', "symbols=MDM2")
+    assert [item["input"] for item in ran.json["items"]] == ["TP53", "KRAS", "MDM2"]
 
 
 def test_without_a_network_the_source_cannot_be_reached(biorelay, monkeypatch):

@@ -1,12 +1,14 @@
 """STRING: proteins, their interactions, and what a set of them has in common."""
 
+import re
 from collections.abc import Iterable
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from biorelay_contracts.curies import STRING_PROTEIN
-from biorelay_contracts.errors import InvalidArgumentError
+from biorelay_contracts.biology import HUMAN, MODEL_ORGANISMS, taxon_id
+from biorelay_contracts.curies import STRING_PROTEIN, parse_curie
+from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError, excerpt
 from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.replies import (
     Candidate,
@@ -19,10 +21,50 @@ from biorelay_contracts.replies import (
     Reply,
     links,
 )
-from biorelay_contracts.requests import MAX_LIST_ITEMS, CursorRequest, Integer, PagedRequest, Query, Request
+from biorelay_contracts.requests import (
+    MAX_LIST_ITEMS,
+    CursorRequest,
+    Integer,
+    PagedRequest,
+    Query,
+    Request,
+    Text,
+    is_blank,
+)
 
 MAX_BACKGROUND = 25_000
 MAX_PARTNERS_A_PAGE = 500
+
+_STRING_TAXA = {model.taxon_id: model.string_taxon_id for model in MODEL_ORGANISMS if model.string_taxon_id}
+# STRING's API takes only taxon ids, so the usual names beyond the model organisms are listed here.
+_FURTHER_SPECIES = {
+    "pig|sus scrofa": 9823,
+    "cow|cattle|bos taurus": 9913,
+    "sheep|ovis aries": 9940,
+    "horse|equus caballus": 9796,
+    "dog|canis (lupus )?familiaris": 9615,
+    "cat|felis catus": 9685,
+    "rabbit|oryctolagus cuniculus": 9986,
+    "chicken|gallus gallus": 9031,
+    "chimpanzee|pan troglodytes": 9598,
+    "rhesus( macaque| monkey)?|macaca mulatta": 9544,
+    "xenopus tropicalis": 8364,
+    "maize|zea mays": 4577,
+}
+
+
+def string_taxon(organism: str) -> int:
+    """The taxon under which STRING files an organism, given by its name or taxon id."""
+    if taxon := taxon_id(organism):
+        return _STRING_TAXA.get(taxon, taxon)
+    for names, taxon in _FURTHER_SPECIES.items():
+        if re.fullmatch(names, organism.strip().lower().replace("_", " ")):
+            return taxon
+    raise AmbiguousQueryError(
+        f"STRING needs a taxon id for the organism {excerpt(organism)!r}.",
+        "Pass its NCBI taxon id, such as 9823 for pig. search_genes takes any name, and its hits have `taxon_id`.",
+        invalid_input=organism,
+    )
 
 
 def taxon_of(string_id: str) -> int:
@@ -57,23 +99,48 @@ def _not_a_fraction(value: object) -> object:
     return value
 
 
+def _listed_protein(text: str) -> str:
+    matching = "match_proteins with the whole list as `symbols`, and pass the id of each match"
+    return parse_curie(text, STRING_PROTEIN, otherwise=matching)
+
+
 ProteinId = Annotated[str, STRING_PROTEIN]
+ListedProteinId = Annotated[str, AfterValidator(_listed_protein)]
 ProteinIds = Annotated[
-    list[ProteinId],
+    list[ListedProteinId],
     Field(min_length=1, max_length=MAX_LIST_ITEMS, description="STRING CURIEs of one species."),
     AfterValidator(_as_set),
 ]
 Score = Annotated[Integer, BeforeValidator(_not_a_fraction)]
 
-_SPECIES = Field(default=9606, ge=1, le=9_999_999_999, description="Taxon id; mouse is 10090.")
+_SPECIES = Field(default=HUMAN, ge=1, le=9_999_999_999, description="Taxon id; mouse is 10090.")
+_ORGANISM = Field(default=None, description="Name or taxon id, in place of species.")
 _REQUIRED_SCORE = Field(default=400, ge=0, le=1000, description="700 is high confidence.")
 NetworkType = Literal["functional", "physical"]
 _NETWORK_TYPE: NetworkType = Field(default="functional", description="Kind of link.")
 
 
-class SearchProteins(PagedRequest):
+class _SpeciesRequest(Request):
+    """A request with `species` and `organism`. Whichever is given, handlers find the taxon in `species`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _species_from_organism(cls, arguments: Any) -> Any:
+        species, organism = arguments.get("species"), arguments.get("organism")
+        if isinstance(species, str) and any(map(str.isalpha, species)):
+            species = string_taxon(species)
+        if not is_blank(organism) and type(organism) in (str, int):
+            taxon = string_taxon(str(organism))
+            if not is_blank(species) and string_taxon(str(species)) != taxon:
+                raise ValueError("`species` and `organism` name different organisms, so give only one of them.")
+            species = taxon
+        return arguments if is_blank(species) else {**arguments, "species": species}
+
+
+class SearchProteins(_SpeciesRequest, PagedRequest):
     query: Query = Field(description="Symbol, name or accession.")
     species: Integer = _SPECIES
+    organism: Text | None = _ORGANISM
 
 
 class ProteinCandidate(Candidate):
@@ -86,9 +153,10 @@ class StringProteinPage(Page[ProteinCandidate]):
     pass
 
 
-class MatchProteins(Request):
+class MatchProteins(_SpeciesRequest):
     symbols: list[str] = Field(min_length=1, max_length=MAX_LIST_ITEMS, description="Symbols or accessions.")
     species: Integer = _SPECIES
+    organism: Text | None = _ORGANISM
 
 
 class MatchedStringProtein(Model):
@@ -148,7 +216,8 @@ class _ProteinSetRequest(Request):
     """A request about a set of proteins as a whole."""
 
     long_list_hint: ClassVar[str] = (
-        "Choose fewer proteins. STRING takes a set as a whole, so its parts would not add up."
+        "Choose fewer proteins: at most {limit:,}, by a stricter cut-off or by taking up- and down-regulated ones "
+        "apart. STRING takes a set as a whole, so arbitrary parts would not add up."
     )
 
 
@@ -190,13 +259,13 @@ class Network(Reply):
 
 class GetEnrichment(_ProteinSetRequest, PagedRequest):
     string_ids: ProteinIds
-    background: list[ProteinId] | None = Field(
+    background: list[ListedProteinId] | None = Field(
         default=None, max_length=MAX_BACKGROUND, description="All CURIEs measured. Default: the genome."
     )
     category: str | None = Field(
         default=None,
         max_length=100,
-        description="Process (GO biological process), Function, Component (GO), RCTM (Reactome), KEGG, etc.",
+        description="Process (GO biological process), Function, Component, GO (all three), RCTM (Reactome), KEGG, etc.",
     )
 
     @model_validator(mode="after")

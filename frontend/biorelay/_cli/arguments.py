@@ -6,16 +6,16 @@ import shlex
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from biorelay._cli.usage import UsageError
 from biorelay._render.rows import cell_text
 from biorelay._render.text import Json, note
 from biorelay_contracts.catalogue import OPERATIONS, SOURCES
 from biorelay_contracts.chemistry import CAS_PATTERN
-from biorelay_contracts.errors import excerpt
+from biorelay_contracts.errors import InvalidArgumentError, excerpt
 from biorelay_contracts.operation import Operation
-from biorelay_contracts.requests import MAX_REQUEST_BYTES
+from biorelay_contracts.requests import MAX_REQUEST_BYTES, is_json_array, read_json_array
 
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*(?=,|$)')
 _CAS_NUMBER = rf"0*{CAS_PATTERN}(?=,|$)"
@@ -38,8 +38,8 @@ def read_arguments(operation: Operation[Any, Any], words: Iterable[str], encodin
         if not has_value or not re.fullmatch(r"[\w-]+", name):
             raise _not_an_argument(operation, word, arguments)
         field = operation.arguments.get(name)
-        if field and is_list(field.annotation):
-            items = _read_file(value[1:], encoding) if value.startswith("@") else _split(value)
+        if field and name in operation.request.list_arguments():
+            items = _read_list(name, value, encoding)
             if items or field.is_required():
                 arguments.setdefault(name, []).extend(items)
         elif name in arguments and field:
@@ -49,8 +49,13 @@ def read_arguments(operation: Operation[Any, Any], words: Iterable[str], encodin
     return arguments
 
 
-def is_list(annotation: Any) -> bool:
-    return get_origin(annotation) is list or any(map(is_list, get_args(annotation)))
+def _read_list(name: str, value: str, encoding: str | None) -> list[Any]:
+    if value.startswith("@"):
+        return _read_file(value[1:], encoding)
+    try:
+        return read_json_array(name, value) if is_json_array(value) else _split(value)
+    except InvalidArgumentError as error:
+        raise UsageError(str(error)) from None
 
 
 def suggest_argument(operation: Operation[Any, Any], name: str, value: str = "") -> str:
@@ -136,7 +141,7 @@ def describe_operation(operation: Operation[Any, Any], parser: argparse.Argument
         _section(
             "arguments", [(name, _describe_argument(schemas[name], fields[name].is_required())) for name in fields]
         ),
-        *([_wrap(_LISTS)] if any(is_list(field.annotation) for field in fields.values()) else []),
+        *([_wrap(_LISTS)] if operation.request.list_arguments() else []),
         f"example:\n  {command_line(operation, dict(operation.example.arguments))}",
     ]
     parser.usage = " ".join(["%(prog)s", operation.name, *required, "[name=value ...] [options]"])

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from biorelay._cli.arguments import describe_operation, is_list, list_operations, read_arguments
+from biorelay._cli.arguments import describe_operation, list_operations, read_arguments
 from biorelay._cli.asking import Ask, ask_through, call_options
 from biorelay._cli.usage import FAILED, UsageError, no_such
 from biorelay._connection import Connection
@@ -23,8 +23,10 @@ from biorelay_contracts.errors import BiorelayError, Reason
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT
 from biorelay_contracts.replies import Notice, Picture
+from biorelay_contracts.sources.string import Network
 
 FORMATS = ("table", "json", "csv", "tsv", "graphml")
+_FILE_FORMATS = ("csv", "tsv", "graphml")
 
 # One protein and its best partners are drawn as a network of one with added nodes.
 _PICTURE_ARGUMENT_ALIASES = {"string_ids": "string_id", "add_nodes": "limit"}
@@ -92,8 +94,8 @@ async def _fetch(
     operation: Operation[Any, Any], arguments: Json, options: argparse.Namespace
 ) -> tuple[Json | None, BiorelayError | None]:
     """The reply and the error. If a later page or the picture fails, there are both."""
-    # In a graph, the edges left on other pages would read as proteins that do not interact.
-    is_whole_network = options.format == "graphml" and not operation.takes and "limit" not in arguments
+    # In a file, the edges left on other pages would read as proteins that do not interact.
+    is_whole_network = operation.reply is Network and options.format in _FILE_FORMATS and "limit" not in arguments
     wants_all = options.all or is_whole_network
     asked = _with_largest_pages(operation, arguments) if wants_all else arguments
     connection = Connection()
@@ -198,9 +200,7 @@ def _counterpart(name: str, operation: Operation[Any, Any]) -> str | None:
 def _picture_arguments(drawing: Operation[Any, Any], operation: Operation[Any, Any], arguments: Json) -> Json:
     """The arguments for the picture. They include the call's defaults, so that it shows what the reply lists."""
     values = operation.request.model_validate(arguments).model_dump()
-    shared = {name: values[theirs] for name in drawing.arguments if (theirs := _counterpart(name, operation))}
-    lists = [name for name in shared if is_list(drawing.arguments[name].annotation)]
-    return shared | {name: [shared[name]] for name in lists if not isinstance(shared[name], list)}
+    return {name: values[theirs] for name in drawing.arguments if (theirs := _counterpart(name, operation))}
 
 
 @contextmanager

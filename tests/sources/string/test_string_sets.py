@@ -85,9 +85,25 @@ async def test_the_largest_background_reaches_string(ask, simulator):
 
 
 async def test_an_empty_category_names_the_others(ask):
-    page = await ask("get_enrichment", string_ids=proteins(20), category="Reactome")
+    page = await ask("get_enrichment", string_ids=proteins(20), category="Metacyc")
     assert page["items"] == []
     assert "RCTM" in page["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "categories"),
+    [
+        ("Reactome", {"RCTM"}),
+        ("GO:BP", {"Process"}),
+        ("GO Biological Process", {"Process"}),
+        ("KEGG pathways", {"KEGG"}),
+        ("GO", {"Process", "Function", "Component"}),
+    ],
+)
+async def test_a_category_goes_by_its_usual_names(ask, name, categories):
+    every = (await ask("get_enrichment", string_ids=proteins(20)))["items"]
+    page = await ask("get_enrichment", string_ids=proteins(20), category=name)
+    assert page["items"] == [term for term in every if term["category"] in categories] != []
 
 
 async def test_a_protein_left_alone_is_expanded_with_a_warning(ask):

@@ -1,5 +1,6 @@
 """The terms that a set of proteins has more often than its background."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,6 +12,20 @@ from biorelay_contracts.sources.string import EnrichedTerm, EnrichmentPage, GetE
 from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
 from biorelay_workers.sources.string.api import Row, api_request, current_version, identifier_list, rows_of
 from biorelay_workers.sources.string.proteins import can_be_sent, known_proteins
+
+_USUAL_NAMES = {
+    "process": "go bp gobp biologicalprocess gobiologicalprocess goprocess geneontology",
+    "function": "go mf gomf molecularfunction gomolecularfunction gofunction geneontology",
+    "component": "go cc gocc cellularcomponent gocellularcomponent gocomponent geneontology",
+    "rctm": "pathway reactome reac reactomepathway",
+    "kegg": "pathway keggpathway",
+    "wikipathway": "pathway wp",
+    "keyword": "uniprot uniprotkeyword",
+    "pmid": "pubmed publication literature",
+    "hpo": "hp phenotype humanphenotype humanphenotypeontology monarch",
+    "networkneighboral": "cluster stringcluster localnetworkcluster",
+}
+"""What people and other tools call STRING's categories, in the form that `_plain` gives."""
 
 
 class EnrichmentQuery(NamedTuple):
@@ -88,11 +103,18 @@ def _in_category(terms: list[EnrichedTerm], category: str | None, call: Call) ->
     """The terms of the category, or all without one."""
     if not category:
         return terms
-    chosen = [term for term in terms if term.category.lower() == category.strip().lower()]
+    name = _plain(category)
+    wanted = {name, *(own for own, usual in _USUAL_NAMES.items() if name in usual.split())}
+    chosen = [term for term in terms if _plain(term.category) in wanted]
     if terms and not chosen:
         others = ", ".join(sorted({term.category for term in terms}))
         call.warn("empty_category", f"No enriched term is in the category {excerpt(category)!r}. Try one of: {others}.")
     return chosen
+
+
+def _plain(name: str) -> str:
+    """A category's name without letter case, punctuation or plural."""
+    return re.sub("(?<!s)s$", "", "".join(filter(str.isalnum, name.lower())))
 
 
 def _page_length(terms: Sequence[EnrichedTerm], request: GetEnrichment, call: Call) -> int:
