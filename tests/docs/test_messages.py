@@ -6,7 +6,7 @@ import re
 import pytest
 
 from biorelay._mcp.prompts import PROMPTS, instructions
-from biorelay._mcp.tools import describe_tool, select_tools
+from biorelay._mcp.tools import Toolset, describe_tool, select_tools
 from biorelay_contracts.catalogue import OPERATIONS
 from tests.support.repository import ROOT
 
@@ -38,7 +38,11 @@ def test_no_hint_or_warning_sends_an_agent_to_an_operation_that_is_no_tool():
 
 
 def test_the_mcp_server_names_only_its_tools():
-    shown = [instructions(TOOLS), str(PROMPTS), *(describe_tool(tool).model_dump_json() for tool in TOOLS.values())]
+    shown = [
+        instructions(Toolset(TOOLS)),
+        str(PROMPTS),
+        *(describe_tool(tool).model_dump_json() for tool in TOOLS.values()),
+    ]
     # Among its choices, get_many rightly lists every lookup that it can repeat.
     assert NOT_A_TOOL.findall(re.sub(r'"enum":\[.*?\]', "", " ".join(shown))) == []
 

@@ -19,9 +19,11 @@ def connect(simulator, no_waits):
     """`connect(*names)` is a client of a server in memory that offers those sources and tools."""
 
     @contextlib.asynccontextmanager
-    async def open_client(*names):
-        async with Connection() as connection, Client(McpServer(connection, select_tools(names)).protocol) as client:
-            yield client
+    async def open_client(*names, compact=False):
+        async with Connection() as connection:
+            server = McpServer(connection, select_tools(names, compact=compact), compact=compact)
+            async with Client(server.protocol) as client:
+                yield client
 
     return open_client
 

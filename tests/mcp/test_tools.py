@@ -3,6 +3,7 @@ import json
 import jsonschema
 import pytest
 
+from biorelay._mcp.paging import input_list
 from biorelay._mcp.tools import describe_tool, select_tools
 from biorelay_contracts.catalogue import OPERATIONS
 from tests.support.agents import ASPIRIN, call
@@ -18,13 +19,13 @@ async def test_the_tools_are_the_operations_for_agents(agent):
     assert all(tool.annotations.read_only_hint for tool in listed)
 
 
-def test_the_whole_list_costs_a_model_under_20_kb():
+def test_the_whole_list_costs_a_model_under_30_kb():
     seen = [{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in DESCRIBED]
-    assert len(json.dumps(seen)) < 20_000
+    assert len(json.dumps(seen, separators=(",", ":"))) < 30_000
 
 
-def test_with_output_schemas_the_list_is_under_49_kb():
-    assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in DESCRIBED) < 49_000
+def test_with_output_schemas_a_tool_takes_under_2500_bytes_on_average():
+    assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in DESCRIBED) < 2_500 * len(TOOLS)
 
 
 def test_an_output_schema_explains_measurements_and_choices_but_not_plain_text():
@@ -40,7 +41,8 @@ def test_an_output_schema_explains_measurements_and_choices_but_not_plain_text()
 @pytest.mark.parametrize("tool", DESCRIBED, ids=TOOLS)
 def test_an_input_schema_is_flat_and_described(tool):
     plain = {"type", "description", "default", "enum", "minimum", "maximum", "items", "maxItems"}
-    assert list(tool.input_schema["properties"]) == [*TOOLS[tool.name].arguments, "fresh"]
+    paging = ["page_size", "cursor"] if input_list(TOOLS[tool.name]) else []
+    assert list(tool.input_schema["properties"]) == [*TOOLS[tool.name].arguments, *paging, "fresh"]
     for argument in tool.input_schema["properties"].values():
         assert argument.keys() <= plain
         assert argument["description"]
@@ -69,7 +71,7 @@ async def test_an_item_that_failed_fits_the_output_schema(agent):
         ("get_compound", {"pubchem_id": "CID2244"}, "UNRESOLVED_ENTITY", "PubChem:CID2244"),
         ("get_compund", ASPIRIN, "INVALID_ARGUMENT", "Did you mean get_compound?"),
         ("match_compounds", {"values": ["aspirin"]}, "INVALID_ARGUMENT", "The tools are"),
-        ("search_proteins", {"query": "TP53", "organism": 9606}, "INVALID_ARGUMENT", "species"),
+        ("search_proteins", {"query": "TP53", "taxon": 9606}, "INVALID_ARGUMENT", "Did you mean species?"),
         ("get_compound", None, "INVALID_ARGUMENT", "pubchem_id"),
         ("get_compound", ASPIRIN | {"fresh": "perhaps"}, "INVALID_ARGUMENT", "fresh=true"),
         ("search_compounds", {"query": "x" * 1_000_000}, "INVALID_ARGUMENT", "Split"),
@@ -80,6 +82,35 @@ async def test_a_wrong_call_gets_an_envelope_and_spends_nothing(agent, simulator
     assert error["code"] == code
     assert hint in error["recovery_hint"]
     assert simulator.requests() == []
+
+
+CLIENTS_OWN = ["wait_for_previous", "toolCallId", "sessionId", "chatInput", "action", "explanation", "task_progress"]
+
+
+@pytest.mark.parametrize("name", TOOLS)
+async def test_a_clients_own_arguments_are_ignored_with_a_warning(agent, name):
+    reply = await call(agent, name, {**TOOLS[name].example.arguments, **dict.fromkeys(CLIENTS_OWN, "x")})
+    assert reply["warnings"][-1]["code"] == "ignored_argument"
+    assert ", ".join(CLIENTS_OWN) in reply["warnings"][-1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "meant"),
+    [
+        ("search_genes", "organsim", "organism"),
+        ("search_genes", "species", "organism"),
+        ("search_genes", "organism_name", "organism"),
+        ("search_genes", "pageSize", "page_size"),
+        ("search_genes", "limit", "page_size"),
+        ("get_gene", "slmi", "slim"),
+        ("get_gene", "frsh", "fresh"),
+        ("get_activities", "pchembl", "min_pchembl"),
+    ],
+)
+async def test_a_misspelt_argument_is_refused_with_the_right_name(agent, name, given, meant):
+    example = {key: value for key, value in TOOLS[name].example.arguments.items() if key != meant}
+    error = (await call(agent, name, example | {given: 1}))["error"]
+    assert f"Did you mean {meant}?" in error["recovery_hint"]
 
 
 async def test_only_fresh_skips_the_cache(agent, simulator):

@@ -12,12 +12,22 @@ from biorelay._logs import configure_logging
 from biorelay_contracts.environment import Environment
 
 if TYPE_CHECKING:
+    from biorelay._connection import Connection
+    from biorelay._mcp.server import McpServer
     from biorelay._mcp.tools import Tools
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--http", metavar="HOST:PORT", help="Serve streamable HTTP at /mcp and SSE at /sse, instead of stdio."
+    )
+    add_tool_arguments(parser)
+
+
+def add_tool_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `build_server` reads."""
+    parser.add_argument(
+        "--compact", action="store_true", help="Offer all operations through four tools, to save an agent's context."
     )
     parser.add_argument(
         "--tools",
@@ -32,9 +42,8 @@ def run(options: argparse.Namespace) -> int:
     import anyio
 
     from biorelay._connection import Connection
-    from biorelay._mcp.server import McpServer
 
-    server = McpServer(Connection(), _chosen_tools(options.tools))
+    server = build_server(Connection(), options)
     if options.http is None:
         # Only warnings are logged here: a client that never reads stderr would otherwise block the server.
         anyio.run(server.serve_stdio)
@@ -50,14 +59,21 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _chosen_tools(lists: list[str] | None) -> "Tools":
+def build_server(connection: "Connection", options: argparse.Namespace) -> "McpServer":
+    """The MCP server with the tools that the options choose."""
+    from biorelay._mcp.server import McpServer
+
+    return McpServer(connection, _chosen_tools(options.tools, compact=options.compact), compact=options.compact)
+
+
+def _chosen_tools(lists: list[str] | None, *, compact: bool) -> "Tools":
     from biorelay._mcp.tools import select_tools
 
     names = " ".join(lists or ()).lower().replace(",", " ").split()
     if lists and not names:
         raise UsageError("--tools takes the names of sources and tools, such as pubchem,get_gene.")
-    tools = select_tools()
+    tools = select_tools(compact=compact)
     known = [*dict.fromkeys(tool.source for tool in tools.values()), *tools]
     if unknown := [name for name in names if name not in known]:
         raise UsageError(f"--tools: {no_such('name', unknown[0], known)}")
-    return select_tools(names)
+    return select_tools(names, compact=compact)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from mcp import MCPError, types
 
-from biorelay._mcp.tools import Tools
+from biorelay._mcp.tools import Tools, Toolset
 from biorelay_contracts.errors import excerpt
 
 MAX_ARGUMENT_CHARACTERS = 100_000
 
 _INSTRUCTIONS = """\
-biorelay answers from public databases of compounds, drugs, genes, proteins and papers.
+biorelay answers from public databases of compounds, drugs, genes, proteins, variants, pathways, diseases, \
+trials and papers.
 
 Search first, then look up. Searches take free text and return ranked candidates, \
 each with a CURIE (an identifier with its database's prefix) as its `id`. \
@@ -80,13 +81,8 @@ PROMPTS = {
 }
 
 
-def instructions(tools: Tools) -> str:
-    """The server's instructions, which lead from each offered search to the lookups that take its ids."""
-    lookups: dict[str, list[str]] = {}
-    for operation in tools.values():
-        if (kind := operation.takes) and kind.search in tools:
-            lookups.setdefault(f"{kind.search} gives ids like {kind.example}", []).append(operation.name)
-    return _INSTRUCTIONS.format(routes="".join(f"- {ids}, for {', '.join(names)}\n" for ids, names in lookups.items()))
+def instructions(toolset: Toolset) -> str:
+    return _INSTRUCTIONS.format(routes=toolset.routes())
 
 
 def list_prompts(tools: Tools) -> list[types.Prompt]:
@@ -101,15 +97,16 @@ def list_prompts(tools: Tools) -> list[types.Prompt]:
     ]
 
 
-def get_prompt(tools: Tools, name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
-    prompt = _offered(tools).get(name)
+def get_prompt(toolset: Toolset, name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
+    prompt = _offered(toolset.operations).get(name)
     if prompt is None:
         raise MCPError(types.INVALID_PARAMS, f"This server has no prompt {excerpt(name)!r}. Choose one from its list.")
     subject = arguments.get(prompt.argument, "").strip()
     if not 0 < len(subject) <= MAX_ARGUMENT_CHARACTERS:
         problem = f"The argument {prompt.argument} must have 1 to {MAX_ARGUMENT_CHARACTERS:,} characters."
         raise MCPError(types.INVALID_PARAMS, f"{problem} {prompt.help}")
-    text = f"{prompt.title}.\n\n{prompt.argument.capitalize()}: {subject}\n\n{prompt.steps} {_CLOSING}"
+    steps = toolset.in_own_terms(prompt.steps)
+    text = f"{prompt.title}.\n\n{prompt.argument.capitalize()}: {subject}\n\n{steps} {_CLOSING}"
     message = types.PromptMessage(role="user", content=types.TextContent(text=text))
     return types.GetPromptResult(description=prompt.title, messages=[message])
 

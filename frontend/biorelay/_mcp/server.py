@@ -3,8 +3,8 @@
 import itertools
 import json
 import signal
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,10 +12,13 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from pydantic_core import to_json
 
 from biorelay._connection import Connection
 from biorelay._mcp import prompts
-from biorelay._mcp.tools import Tools, describe_tool, find_tool, pop_fresh
+from biorelay._mcp.compact import CompactToolset
+from biorelay._mcp.paging import Json
+from biorelay._mcp.tools import Tools, Toolset
 from biorelay_contracts import __version__
 from biorelay_contracts.errors import BiorelayError, ErrorCode, UnresolvedEntityError, excerpt
 from biorelay_contracts.operation import Operation
@@ -32,17 +35,20 @@ _ERRORS_ABOUT_THE_URI = (ErrorCode.UNRESOLVED_ENTITY, ErrorCode.ENTITY_NOT_FOUND
 
 
 class McpServer:
-    """Answers MCP requests for the given tools by calling their operations over the connection."""
+    """Answers MCP requests by calling the given operations over the connection.
 
-    def __init__(self, connection: Connection, tools: Tools) -> None:
+    Each operation is a tool, unless `compact` puts them all behind four.
+    """
+
+    def __init__(self, connection: Connection, tools: Tools, *, compact: bool = False) -> None:
         self.connection = connection
         self.open_calls = 0
-        self._tools = tools
-        self._records = {tool.takes: tool for tool in tools.values() if tool.is_record and tool.takes}
+        self._toolset = CompactToolset(tools) if compact else Toolset(tools)
+        self._records = self._toolset.records
         self.protocol: Server[Any] = Server(
             "biorelay",
             version=__version__,
-            instructions=prompts.instructions(tools),
+            instructions=prompts.instructions(self._toolset),
             get_tool_input_schema=self._input_schema,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
@@ -65,34 +71,34 @@ class McpServer:
 
     def _input_schema(self, name: str) -> Schema | None:
         """One tool's input schema. Without this, the SDK lists all tools before each call over HTTP."""
-        return describe_tool(self._tools[name]).input_schema if name in self._tools else None
+        tool = self._toolset.definitions.get(name)
+        return tool.input_schema if tool else None
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[describe_tool(operation) for operation in self._tools.values()])
+        return types.ListToolsResult(tools=list(self._toolset.definitions.values()))
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        arguments = dict(params.arguments or {})
         try:
-            operation = find_tool(self._tools, params.name)
-            fresh = pop_fresh(arguments)
-            reply = await self._call(context, operation, arguments, fresh=fresh)
+            reply = await self._toolset.answer(params.name, params.arguments or {}, partial(self._send, context))
         except BiorelayError as error:
-            # Text only: TypeScript clients check even an error's structured content against the output schema.
-            envelope = error.envelope.encode().decode()
-            return types.CallToolResult(content=[types.TextContent(text=envelope)], is_error=True)
-        return types.CallToolResult(content=[types.TextContent(text=reply)], structured_content=json.loads(reply))
+            reply = error.envelope.model_dump(mode="json", exclude_none=True)
+        content: list[types.ContentBlock] = [types.TextContent(text=to_json(reply).decode())]
+        if reply["success"]:
+            return types.CallToolResult(content=content, structured_content=reply)
+        # Text only: TypeScript clients check even an error's structured content against the output schema.
+        return types.CallToolResult(content=content, is_error=True)
 
-    async def _call(
-        self, context: Context, operation: Operation[Any, Any], arguments: Mapping[str, Any], *, fresh: bool = False
-    ) -> str:
-        """Return the reply's JSON, and report progress meanwhile. An error is raised as a `BiorelayError`."""
+    async def _send(
+        self, context: Context, operation: Operation[Any, Any], arguments: Json, *, fresh: bool = False
+    ) -> Json:
+        """Return the operation's reply, and report progress meanwhile. An error is raised as a `BiorelayError`."""
         # `Cache-Control` is overruled: HTTP libraries send `no-cache` unasked, which would waste the quota.
         options = replace(CallOptions.from_headers(_headers(context)), fresh=fresh)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_report_progress, context, operation.source)
             self.open_calls += 1
             try:
-                return (await self.connection.call(operation, arguments, options)).decode()
+                return dict(json.loads(await self.connection.call(operation, arguments, options)))
             except BiorelayError as error:
                 failure = error
             finally:
@@ -113,7 +119,9 @@ class McpServer:
                 name=operation.name,
                 title=operation.title,
                 uri_template=f"{_RECORD_URI}{kind.prefix}{{id}}",
-                description=f"The record that {operation.name} returns, as in {_RECORD_URI}{kind.example}.",
+                description=self._toolset.in_own_terms(
+                    f"The record that {operation.name} returns, as in {_RECORD_URI}{kind.example}."
+                ),
                 mime_type=_RECORD_MEDIA_TYPE,
             )
             for kind, operation in self._records.items()
@@ -124,12 +132,14 @@ class McpServer:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         try:
-            record = await self._call(context, *self._call_for_record(params.uri))
+            record = await self._send(context, *self._call_for_record(params.uri))
         except BiorelayError as error:
             # A resource has no `isError`, so the envelope travels as the data of a protocol error.
             code = types.INVALID_PARAMS if error.code in _ERRORS_ABOUT_THE_URI else types.INTERNAL_ERROR
             raise MCPError(code, str(error), error.envelope.model_dump(mode="json", exclude_none=True)) from None
-        contents = types.TextResourceContents(uri=params.uri, mime_type=_RECORD_MEDIA_TYPE, text=record)
+        contents = types.TextResourceContents(
+            uri=params.uri, mime_type=_RECORD_MEDIA_TYPE, text=to_json(record).decode()
+        )
         return types.ReadResourceResult(contents=[contents])
 
     def _call_for_record(self, uri: str) -> tuple[Operation[Any, Any], dict[str, str]]:
@@ -148,10 +158,10 @@ class McpServer:
     # Prompts
 
     async def _list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=prompts.list_prompts(self._tools))
+        return types.ListPromptsResult(prompts=prompts.list_prompts(self._toolset.operations))
 
     async def _get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        return prompts.get_prompt(self._tools, params.name, params.arguments or {})
+        return prompts.get_prompt(self._toolset, params.name, params.arguments or {})
 
 
 def _headers(context: Context) -> dict[str, str]:
