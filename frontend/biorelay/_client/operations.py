@@ -59,6 +59,7 @@ class Operations(ABC):
         *,
         chembl_id: str | None = None,
         uniprot_id: str | None = None,
+        target_id: str | None = None,
         types: Iterable[str] | None = None,
         min_pchembl: float | None = None,
         cursor: str | None = None,
@@ -70,6 +71,7 @@ class Operations(ABC):
         Args:
             chembl_id: Like CHEMBL:25.
             uniprot_id: Like UniProtKB:P04637.
+            target_id: A ChEMBL target, in place of uniprot_id.
             types: Default: IC50, Ki and the like.
             min_pchembl: -log10 molar; 6 is 1 uM.
             cursor: From the last page.
@@ -81,6 +83,7 @@ class Operations(ABC):
             fresh,
             chembl_id=chembl_id,
             uniprot_id=uniprot_id,
+            target_id=target_id,
             types=types,
             min_pchembl=min_pchembl,
             cursor=cursor,
@@ -432,19 +435,33 @@ class Operations(ABC):
         return await self._call(pubchem.COMPARE_NAME_ROUTES, fresh, names=names)
 
     async def search_proteins(
-        self, query: str, *, species: int = 9606, cursor: str | None = None, page_size: int = 50, fresh: bool = False
+        self,
+        query: str,
+        *,
+        species: int = 9606,
+        organism: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
     ) -> string.StringProteinPage:
         """Find a protein's STRING id. Gives the one best match, which may be loose: check its name.
 
         Args:
             query: Symbol, name or accession.
             species: Taxon id; mouse is 10090.
+            organism: Name or taxon id, in place of species.
             cursor: From the last page.
             page_size: Items a page.
             fresh: Skip the cache.
         """
         return await self._call(
-            string.SEARCH_PROTEINS, fresh, query=query, species=species, cursor=cursor, page_size=page_size
+            string.SEARCH_PROTEINS,
+            fresh,
+            query=query,
+            species=species,
+            organism=organism,
+            cursor=cursor,
+            page_size=page_size,
         )
 
     async def get_interactions(
@@ -508,16 +525,17 @@ class Operations(ABC):
         )
 
     async def match_proteins(
-        self, symbols: Iterable[str], *, species: int = 9606, fresh: bool = False
+        self, symbols: Iterable[str], *, species: int = 9606, organism: str | None = None, fresh: bool = False
     ) -> string.ProteinMatchPage:
         """STRING ids for many gene symbols, in order. Check hits marked loose.
 
         Args:
             symbols: Symbols or accessions.
             species: Taxon id; mouse is 10090.
+            organism: Name or taxon id, in place of species.
             fresh: Skip the cache.
         """
-        return await self._call(string.MATCH_PROTEINS, fresh, symbols=symbols, species=species)
+        return await self._call(string.MATCH_PROTEINS, fresh, symbols=symbols, species=species, organism=organism)
 
     async def get_network(
         self,
@@ -567,7 +585,8 @@ class Operations(ABC):
         Args:
             string_ids: STRING CURIEs of one species.
             background: All CURIEs measured. Default: the genome.
-            category: Process (GO biological process), Function, Component (GO), RCTM (Reactome), KEGG, etc.
+            category: Process (GO biological process), Function, Component, GO (all three), RCTM (Reactome),
+                KEGG, etc.
             cursor: From the last page.
             page_size: Items a page.
             fresh: Skip the cache.
@@ -722,6 +741,7 @@ class BlockingOperations(ABC):
         *,
         chembl_id: str | None = None,
         uniprot_id: str | None = None,
+        target_id: str | None = None,
         types: Iterable[str] | None = None,
         min_pchembl: float | None = None,
         cursor: str | None = None,
@@ -733,6 +753,7 @@ class BlockingOperations(ABC):
         Args:
             chembl_id: Like CHEMBL:25.
             uniprot_id: Like UniProtKB:P04637.
+            target_id: A ChEMBL target, in place of uniprot_id.
             types: Default: IC50, Ki and the like.
             min_pchembl: -log10 molar; 6 is 1 uM.
             cursor: From the last page.
@@ -744,6 +765,7 @@ class BlockingOperations(ABC):
             fresh,
             chembl_id=chembl_id,
             uniprot_id=uniprot_id,
+            target_id=target_id,
             types=types,
             min_pchembl=min_pchembl,
             cursor=cursor,
@@ -1085,19 +1107,33 @@ class BlockingOperations(ABC):
         return self._call(pubchem.COMPARE_NAME_ROUTES, fresh, names=names)
 
     def search_proteins(
-        self, query: str, *, species: int = 9606, cursor: str | None = None, page_size: int = 50, fresh: bool = False
+        self,
+        query: str,
+        *,
+        species: int = 9606,
+        organism: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
     ) -> string.StringProteinPage:
         """Find a protein's STRING id. Gives the one best match, which may be loose: check its name.
 
         Args:
             query: Symbol, name or accession.
             species: Taxon id; mouse is 10090.
+            organism: Name or taxon id, in place of species.
             cursor: From the last page.
             page_size: Items a page.
             fresh: Skip the cache.
         """
         return self._call(
-            string.SEARCH_PROTEINS, fresh, query=query, species=species, cursor=cursor, page_size=page_size
+            string.SEARCH_PROTEINS,
+            fresh,
+            query=query,
+            species=species,
+            organism=organism,
+            cursor=cursor,
+            page_size=page_size,
         )
 
     def get_interactions(
@@ -1161,16 +1197,17 @@ class BlockingOperations(ABC):
         )
 
     def match_proteins(
-        self, symbols: Iterable[str], *, species: int = 9606, fresh: bool = False
+        self, symbols: Iterable[str], *, species: int = 9606, organism: str | None = None, fresh: bool = False
     ) -> string.ProteinMatchPage:
         """STRING ids for many gene symbols, in order. Check hits marked loose.
 
         Args:
             symbols: Symbols or accessions.
             species: Taxon id; mouse is 10090.
+            organism: Name or taxon id, in place of species.
             fresh: Skip the cache.
         """
-        return self._call(string.MATCH_PROTEINS, fresh, symbols=symbols, species=species)
+        return self._call(string.MATCH_PROTEINS, fresh, symbols=symbols, species=species, organism=organism)
 
     def get_network(
         self,
@@ -1220,7 +1257,8 @@ class BlockingOperations(ABC):
         Args:
             string_ids: STRING CURIEs of one species.
             background: All CURIEs measured. Default: the genome.
-            category: Process (GO biological process), Function, Component (GO), RCTM (Reactome), KEGG, etc.
+            category: Process (GO biological process), Function, Component, GO (all three), RCTM (Reactome),
+                KEGG, etc.
             cursor: From the last page.
             page_size: Items a page.
             fresh: Skip the cache.
