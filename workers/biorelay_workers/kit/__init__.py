@@ -24,9 +24,12 @@ from biorelay_workers.kit.lookup import (
     parse_png,
 )
 from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page, warn_of_rodent_spelling
+from biorelay_workers.kit.paging import BLOCK_SIZE, block_numbers, fit_page, fitting_items, rows_of_page
 from biorelay_workers.kit.source import Handler, Quota, Service, Upstream
+from biorelay_workers.kit.words import plain_words
 
 __all__ = [
+    "BLOCK_SIZE",
     "DAY",
     "HOUR",
     "PNG_MEDIA_TYPE",
@@ -47,9 +50,14 @@ __all__ = [
     "SourceBusy",
     "SourceFailure",
     "Upstream",
+    "block_numbers",
     "clean_identifier",
     "each_record",
+    "fit_page",
+    "fitting_items",
     "match_page",
     "parse_png",
+    "plain_words",
+    "rows_of_page",
     "warn_of_rodent_spelling",
 ]
