@@ -10,6 +10,7 @@ from string import ascii_uppercase
 COUNT = 1_000_000
 NUMBERS = range(1, COUNT + 1)
 FAMILY = range(1, 251)  # What the word "simulin" finds.
+DISEASE = "simulin deficiency"  # The disease of those genes, drugs and trials.
 PAPERS_PER_GENE = 3
 PARTNERS = 30
 
@@ -18,6 +19,7 @@ TARGET_BASE = 900_000_000
 HGNC_BASE = 800_000
 PMID_BASE = 90_000_000
 _CAS_BASE = 8_000_000
+_NCT_BASE = 80_000_000
 
 HUGE_GENE_ID = ID_BASE + COUNT  # Its XML is about 16 MB.
 PAPERLESS_GENE_ID = HUGE_GENE_ID - 1
@@ -86,6 +88,14 @@ def ensembl_id(n: int) -> str:
     return f"ENSG9{n:010}"
 
 
+def nct_id(n: int) -> str:
+    return f"NCT{_NCT_BASE + n}"
+
+
+def pathway_id(n: int) -> str:
+    return f"R-HSA-{ID_BASE + n}"
+
+
 def pmids(n: int) -> list[int]:
     if gene_id(n) == PAPERLESS_GENE_ID:
         return []
@@ -94,7 +104,7 @@ def pmids(n: int) -> list[int]:
 
 
 _DIGIT_OF_LETTER = str.maketrans("abcdefghij", "0123456789")
-_BASES = (0, ID_BASE, TARGET_BASE, HGNC_BASE, _CAS_BASE)
+_BASES = (0, ID_BASE, TARGET_BASE, HGNC_BASE, _CAS_BASE, _NCT_BASE)
 _MENTION = re.compile(
     r"z9s(?P<high>\d{3})m(?P<low>\d{3})|simulin(?P<letters>[a-j]{7})|(?:ens[gt]9)?(?P<digits>\d{1,18})",
     re.ASCII,

@@ -374,7 +374,7 @@ def _error(request: Request, rejection: Rejection) -> Reply:
 
 SOURCE = Source(
     name="string",
-    prefixes=("/api/",),
+    prefixes=("/api/json/", "/api/image/", "/api/highres_image/"),
     answer=_answer,
     error=_error,
     per_second=lambda request: 1,
