@@ -12,6 +12,7 @@ _MODULES = (
     "ensembl",  # Before HGNC, which has the rest of /info.
     "hgnc",
     "chembl",
+    "opentargets",
 )
 
 SOURCES: tuple[Source, ...] = tuple(import_module(f"{__name__}.{name}").SOURCE for name in _MODULES)

@@ -1,0 +1,28 @@
+"""The GraphQL API of the Open Targets Platform."""
+
+from biorelay_contracts.sources import opentargets
+from biorelay_workers.kit import Handler, Quota, Service, Upstream
+from biorelay_workers.sources.opentargets import api, associations, candidates, diseases, genes
+
+SERVICE = Service(
+    handlers=(
+        Handler(opentargets.SEARCH_DISEASES, diseases.search_diseases),
+        Handler(opentargets.GET_ASSOCIATIONS, associations.get_associations),
+        Handler(opentargets.GET_DRUG_CANDIDATES, candidates.get_drug_candidates),
+    ),
+    lookups=(
+        diseases.SEARCH,
+        diseases.DISEASES,
+        genes.TARGETS,
+        genes.BY_HGNC_ID,
+        associations.OF_DISEASE,
+        associations.OF_GENE,
+        associations.OF_PAIR,
+        candidates.FOR_DISEASE,
+        candidates.ON_GENE,
+    ),
+    upstream=lambda environment: Upstream(
+        "https://api.platform.opentargets.org", Quota(per_second=3), timeout=30, check=api.check
+    ),
+    calls=("graph",),
+)
