@@ -13,6 +13,7 @@ _MODULES = (
     "hgnc",
     "chembl",
     "opentargets",
+    "clinicaltrials",
 )
 
 SOURCES: tuple[Source, ...] = tuple(import_module(f"{__name__}.{name}").SOURCE for name in _MODULES)
