@@ -14,6 +14,7 @@ _MODULES = (
     "chembl",
     "opentargets",
     "clinicaltrials",
+    "reactome",
 )
 
 SOURCES: tuple[Source, ...] = tuple(import_module(f"{__name__}.{name}").SOURCE for name in _MODULES)
