@@ -69,6 +69,18 @@ PROMPTS = {
         "measured binding.",
         tools=("search_drugs", "trace_drug", "get_activities", "get_target_drugs"),
     ),
+    "investigate_disease": Prompt(
+        "Follow a disease to its targets, their drugs and recruiting trials",
+        "disease",
+        "Give a disease's name, such as melanoma.",
+        "Find it with `search_diseases`; if several candidates fit, say which you chose and why. List its ten best "
+        "targets with `get_associations`, and tell genetic evidence from clinical evidence and text mining. For each "
+        "target call `get_drug_candidates` with its gene id; a stage there is the furthest in any disease. For the "
+        "furthest drugs call `search_trials` with the disease as condition, the drug as intervention and the status "
+        "RECRUITING. Read the best trials with `get_trial`, and check that the drug is not only a comparator. "
+        "Say that this is no medical advice.",
+        tools=("search_diseases", "get_associations", "get_drug_candidates", "search_trials", "get_trial"),
+    ),
     "interpret_gene_list": Prompt(
         "Find what a list of genes has in common",
         "genes",
