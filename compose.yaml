@@ -122,6 +122,12 @@ services:
     environment:
       <<: *pool-environment
       BIORELAY_CHEMBL_PER_SECOND: ${BIORELAY_CHEMBL_PER_SECOND:-}
+  worker-clinicaltrials:
+    <<: *pool
+    command: [biorelay, worker, clinicaltrials, --metrics, "0.0.0.0:9464"]
+    environment:
+      <<: *pool-environment
+      BIORELAY_CLINICALTRIALS_PER_SECOND: ${BIORELAY_CLINICALTRIALS_PER_SECOND:-}
   worker-ensembl:
     <<: *pool
     command: [biorelay, worker, ensembl, --metrics, "0.0.0.0:9464"]
@@ -145,12 +151,24 @@ services:
     environment:
       <<: *pool-environment
       BIORELAY_HGNC_PER_SECOND: ${BIORELAY_HGNC_PER_SECOND:-}
+  worker-opentargets:
+    <<: *pool
+    command: [biorelay, worker, opentargets, --metrics, "0.0.0.0:9464"]
+    environment:
+      <<: *pool-environment
+      BIORELAY_OPENTARGETS_PER_SECOND: ${BIORELAY_OPENTARGETS_PER_SECOND:-}
   worker-pubchem:
     <<: *pool
     command: [biorelay, worker, pubchem, --metrics, "0.0.0.0:9464"]
     environment:
       <<: *pool-environment
       BIORELAY_PUBCHEM_PER_SECOND: ${BIORELAY_PUBCHEM_PER_SECOND:-}
+  worker-reactome:
+    <<: *pool
+    command: [biorelay, worker, reactome, --metrics, "0.0.0.0:9464"]
+    environment:
+      <<: *pool-environment
+      BIORELAY_REACTOME_PER_SECOND: ${BIORELAY_REACTOME_PER_SECOND:-}
   worker-string:
     <<: *pool
     command: [biorelay, worker, string, --metrics, "0.0.0.0:9464"]
@@ -215,6 +233,9 @@ services:
       BIORELAY_ENSEMBL_URL: http://simulator:8750
       BIORELAY_HGNC_URL: http://simulator:8750
       BIORELAY_CHEMBL_URL: http://simulator:8750
+      BIORELAY_OPENTARGETS_URL: http://simulator:8750
+      BIORELAY_CLINICALTRIALS_URL: http://simulator:8750
+      BIORELAY_REACTOME_URL: http://simulator:8750
       BIORELAY_DOWNLOAD_URL: http://simulator:8750
       BIORELAY_ENSEMBL_GRCH37_URL: http://simulator:8750/ensembl_grch37
       # End of the generated lines.

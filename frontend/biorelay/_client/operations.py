@@ -6,7 +6,19 @@ from typing import Any, Literal
 
 from biorelay_contracts import replies
 from biorelay_contracts.operation import Operation, ReplyT
-from biorelay_contracts.sources import chembl, ensembl, entrez, graph, hgnc, pubchem, string, uniprot
+from biorelay_contracts.sources import (
+    chembl,
+    clinicaltrials,
+    ensembl,
+    entrez,
+    graph,
+    hgnc,
+    opentargets,
+    pubchem,
+    reactome,
+    string,
+    uniprot,
+)
 
 
 class Operations(ABC):
@@ -98,6 +110,61 @@ class Operations(ABC):
             fresh: Skip the cache.
         """
         return await self._call(chembl.MATCH_CHEMBL, fresh, values=values)
+
+    async def search_trials(
+        self,
+        *,
+        condition: str | None = None,
+        intervention: str | None = None,
+        query: str | None = None,
+        location: str | None = None,
+        status: Iterable[str] | None = None,
+        phase: Iterable[str] | None = None,
+        sort: Literal["relevance", "date"] = "relevance",
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> clinicaltrials.TrialPage:
+        """Find trials by condition, intervention or query. Plain words, no operators.
+
+        Args:
+            condition: Disease name or id.
+            intervention: Drug name or CHEMBL id.
+            query: Other words.
+            location: City, country or site.
+            status: Like RECRUITING, COMPLETED.
+            phase: Like PHASE3.
+            sort: date: last updated first.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            clinicaltrials.SEARCH_TRIALS,
+            fresh,
+            condition=condition,
+            intervention=intervention,
+            query=query,
+            location=location,
+            status=status,
+            phase=phase,
+            sort=sort,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    async def get_trial(
+        self, nct_id: str, *, slim: bool = False, max_sites: int = 20, fresh: bool = False
+    ) -> clinicaltrials.Trial:
+        """A trial's summary, eligibility, outcomes, sites and PMIDs. Take the id from search_trials.
+
+        Args:
+            nct_id: Like ClinicalTrials:NCT02576665.
+            slim: As in a search.
+            max_sites: Sites to list.
+            fresh: Skip the cache.
+        """
+        return await self._call(clinicaltrials.GET_TRIAL, fresh, nct_id=nct_id, slim=slim, max_sites=max_sites)
 
     async def get_feature(
         self,
@@ -333,6 +400,73 @@ class Operations(ABC):
         """
         return await self._call(hgnc.MATCH_HGNC, fresh, ids=ids)
 
+    async def search_diseases(
+        self, query: str, *, cursor: str | None = None, page_size: int = 50, fresh: bool = False
+    ) -> opentargets.DiseasePage:
+        """Find a disease's id, for get_associations and get_drug_candidates.
+
+        Args:
+            query: Disease name or synonym.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(opentargets.SEARCH_DISEASES, fresh, query=query, cursor=cursor, page_size=page_size)
+
+    async def get_associations(
+        self,
+        *,
+        disease_id: str | None = None,
+        gene_id: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> opentargets.AssociationPage:
+        """A disease's targets, a human gene's diseases, or one pair, best first. Next: get_drug_candidates.
+
+        Args:
+            disease_id: Like MONDO:0005105.
+            gene_id: NCBIGene, HGNC or ENSEMBL CURIE.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            opentargets.GET_ASSOCIATIONS,
+            fresh,
+            disease_id=disease_id,
+            gene_id=gene_id,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    async def get_drug_candidates(
+        self,
+        *,
+        disease_id: str | None = None,
+        gene_id: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> opentargets.ClinicalCandidatePage:
+        """Drugs for a disease or on a gene, furthest stage first. Next: search_trials or get_drug.
+
+        Args:
+            disease_id: Like MONDO:0005105.
+            gene_id: NCBIGene, HGNC or ENSEMBL CURIE.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            opentargets.GET_DRUG_CANDIDATES,
+            fresh,
+            disease_id=disease_id,
+            gene_id=gene_id,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
     async def search_compounds(
         self,
         query: str,
@@ -433,6 +567,51 @@ class Operations(ABC):
             fresh: Skip the cache.
         """
         return await self._call(pubchem.COMPARE_NAME_ROUTES, fresh, names=names)
+
+    async def search_pathways(
+        self,
+        *,
+        query: str | None = None,
+        uniprot_id: str | None = None,
+        organism: str = "human",
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> reactome.PathwayPage:
+        """Find Reactome pathways by words, or those that hold a protein.
+
+        Args:
+            query: Words.
+            uniprot_id: Like UniProtKB:P04637.
+            organism: Name or taxon id.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            reactome.SEARCH_PATHWAYS,
+            fresh,
+            query=query,
+            uniprot_id=uniprot_id,
+            organism=organism,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    async def get_pathway(
+        self, reactome_id: str, *, slim: bool = False, max_participants: int = 100, fresh: bool = False
+    ) -> reactome.Pathway:
+        """A pathway's summary, subpathways, proteins and compounds. Take the id from search_pathways.
+
+        Args:
+            reactome_id: Like Reactome:R-HSA-109581.
+            slim: No participants.
+            max_participants: Of each kind.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            reactome.GET_PATHWAY, fresh, reactome_id=reactome_id, slim=slim, max_participants=max_participants
+        )
 
     async def search_proteins(
         self,
@@ -781,6 +960,61 @@ class BlockingOperations(ABC):
         """
         return self._call(chembl.MATCH_CHEMBL, fresh, values=values)
 
+    def search_trials(
+        self,
+        *,
+        condition: str | None = None,
+        intervention: str | None = None,
+        query: str | None = None,
+        location: str | None = None,
+        status: Iterable[str] | None = None,
+        phase: Iterable[str] | None = None,
+        sort: Literal["relevance", "date"] = "relevance",
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> clinicaltrials.TrialPage:
+        """Find trials by condition, intervention or query. Plain words, no operators.
+
+        Args:
+            condition: Disease name or id.
+            intervention: Drug name or CHEMBL id.
+            query: Other words.
+            location: City, country or site.
+            status: Like RECRUITING, COMPLETED.
+            phase: Like PHASE3.
+            sort: date: last updated first.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            clinicaltrials.SEARCH_TRIALS,
+            fresh,
+            condition=condition,
+            intervention=intervention,
+            query=query,
+            location=location,
+            status=status,
+            phase=phase,
+            sort=sort,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    def get_trial(
+        self, nct_id: str, *, slim: bool = False, max_sites: int = 20, fresh: bool = False
+    ) -> clinicaltrials.Trial:
+        """A trial's summary, eligibility, outcomes, sites and PMIDs. Take the id from search_trials.
+
+        Args:
+            nct_id: Like ClinicalTrials:NCT02576665.
+            slim: As in a search.
+            max_sites: Sites to list.
+            fresh: Skip the cache.
+        """
+        return self._call(clinicaltrials.GET_TRIAL, fresh, nct_id=nct_id, slim=slim, max_sites=max_sites)
+
     def get_feature(
         self,
         ensembl_id: str,
@@ -1005,6 +1239,73 @@ class BlockingOperations(ABC):
         """
         return self._call(hgnc.MATCH_HGNC, fresh, ids=ids)
 
+    def search_diseases(
+        self, query: str, *, cursor: str | None = None, page_size: int = 50, fresh: bool = False
+    ) -> opentargets.DiseasePage:
+        """Find a disease's id, for get_associations and get_drug_candidates.
+
+        Args:
+            query: Disease name or synonym.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(opentargets.SEARCH_DISEASES, fresh, query=query, cursor=cursor, page_size=page_size)
+
+    def get_associations(
+        self,
+        *,
+        disease_id: str | None = None,
+        gene_id: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> opentargets.AssociationPage:
+        """A disease's targets, a human gene's diseases, or one pair, best first. Next: get_drug_candidates.
+
+        Args:
+            disease_id: Like MONDO:0005105.
+            gene_id: NCBIGene, HGNC or ENSEMBL CURIE.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            opentargets.GET_ASSOCIATIONS,
+            fresh,
+            disease_id=disease_id,
+            gene_id=gene_id,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    def get_drug_candidates(
+        self,
+        *,
+        disease_id: str | None = None,
+        gene_id: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> opentargets.ClinicalCandidatePage:
+        """Drugs for a disease or on a gene, furthest stage first. Next: search_trials or get_drug.
+
+        Args:
+            disease_id: Like MONDO:0005105.
+            gene_id: NCBIGene, HGNC or ENSEMBL CURIE.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            opentargets.GET_DRUG_CANDIDATES,
+            fresh,
+            disease_id=disease_id,
+            gene_id=gene_id,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
     def search_compounds(
         self,
         query: str,
@@ -1105,6 +1406,51 @@ class BlockingOperations(ABC):
             fresh: Skip the cache.
         """
         return self._call(pubchem.COMPARE_NAME_ROUTES, fresh, names=names)
+
+    def search_pathways(
+        self,
+        *,
+        query: str | None = None,
+        uniprot_id: str | None = None,
+        organism: str = "human",
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> reactome.PathwayPage:
+        """Find Reactome pathways by words, or those that hold a protein.
+
+        Args:
+            query: Words.
+            uniprot_id: Like UniProtKB:P04637.
+            organism: Name or taxon id.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            reactome.SEARCH_PATHWAYS,
+            fresh,
+            query=query,
+            uniprot_id=uniprot_id,
+            organism=organism,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    def get_pathway(
+        self, reactome_id: str, *, slim: bool = False, max_participants: int = 100, fresh: bool = False
+    ) -> reactome.Pathway:
+        """A pathway's summary, subpathways, proteins and compounds. Take the id from search_pathways.
+
+        Args:
+            reactome_id: Like Reactome:R-HSA-109581.
+            slim: No participants.
+            max_participants: Of each kind.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            reactome.GET_PATHWAY, fresh, reactome_id=reactome_id, slim=slim, max_participants=max_participants
+        )
 
     def search_proteins(
         self,
