@@ -1,8 +1,10 @@
 """Making calls. The bus delivers at most once and every operation is a read, so a lost call is sent again."""
 
+import asyncio
 import itertools
 import json
 import operator
+from collections import deque
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -97,31 +99,49 @@ class _SendWindow:
     def __init__(self) -> None:
         self.calls = 0
         """On the wire or waiting."""
-        self._places = anyio.Semaphore(MAX_CALLS_ON_THE_WIRE, fast_acquire=True)
-        self._outage: ServiceUnavailableError | None = None
+        self._free_places = MAX_CALLS_ON_THE_WIRE
+        # With an anyio semaphore and a cancel scope for each, a flood spends a quarter of its time collecting garbage.
+        self._waiting: deque[asyncio.Future[BiorelayError | None]] = deque()
 
     async def enter(self, deadline: float) -> None:
         """Take a place, in the order of arrival."""
-        if self._places.value:
-            self._outage = None
-            return self._places.acquire_nowait()
-        with anyio.move_on_at(deadline):
-            await self._places.acquire()
-            if not self._outage:
-                return None
-            # The calls ahead have waited this outage out, and each thousand would otherwise do so again.
-            self._places.release()
-            raise error_from(self._outage.error)
-        raise RateLimitedError(
-            "This client made more calls at once than could be served before their deadline.",
-            "Wait for retry_after seconds and ask again, allow more time, or make fewer calls at once.",
-            reason=Reason.OVERLOADED,
-            retry_after=1,
-        )
+        if self._free_places:
+            self._free_places -= 1
+            return
+        loop = asyncio.get_running_loop()
+        self._waiting.append(turn := loop.create_future())
+        timer = loop.call_at(deadline, _refuse_for_lack_of_time, turn)
+        try:
+            refusal = await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled() and turn.result() is None:
+                self.leave(None)
+            raise
+        finally:
+            timer.cancel()
+        if refusal:
+            raise error_from(refusal.error)
 
     def leave(self, outage: ServiceUnavailableError | None) -> None:
-        self._outage = outage
-        self._places.release()
+        """Pass a place on. After an outage the waiting calls fail too, or each thousand would sit it out again."""
+        while self._waiting:
+            if not (turn := self._waiting.popleft()).done():
+                turn.set_result(outage)
+                if not outage:
+                    return
+        self._free_places += 1
+
+
+def _refuse_for_lack_of_time(turn: asyncio.Future[BiorelayError | None]) -> None:
+    if not turn.done():
+        turn.set_result(
+            RateLimitedError(
+                "This client made more calls at once than could be served before their deadline.",
+                "Wait for retry_after seconds and ask again, allow more time, or make fewer calls at once.",
+                reason=Reason.OVERLOADED,
+                retry_after=1,
+            )
+        )
 
 
 class Caller:

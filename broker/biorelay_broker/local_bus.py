@@ -1,6 +1,7 @@
 """The bus inside one process. It carries the same bytes as NATS, by the same rules."""
 
 import random
+import re
 import secrets
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,18 +10,15 @@ import anyio.lowlevel
 
 from biorelay_broker.bus import HEADER_ALLOWANCE, NO_RESPONDERS, Message, Receiver
 
+_WILDCARDS = {"*": "[^.]+", ">": ".+"}
+
 
 @dataclass(eq=False)
 class _Subscription:
-    pattern: list[str]
+    pattern: re.Pattern[str]
     receive: Receiver
     queue: str
     registry: list["_Subscription"]
-
-    def matches(self, tokens: list[str]) -> bool:
-        open_ended = self.pattern[-1] == ">"
-        fits = len(tokens) >= len(self.pattern) if open_ended else len(tokens) == len(self.pattern)
-        return fits and all(part in ("*", ">", token) for part, token in zip(self.pattern, tokens, strict=False))
 
     async def stop(self) -> None:
         if self in self.registry:
@@ -43,16 +41,19 @@ class LocalBus:
         await anyio.lowlevel.checkpoint()
 
     async def subscribe(self, subject: str, receive: Receiver, queue: str = "") -> _Subscription:
-        subscription = _Subscription(subject.split("."), receive, queue, self._subscriptions)
+        subscription = _Subscription(_pattern_for(subject), receive, queue, self._subscriptions)
         self._subscriptions.append(subscription)
         return subscription
 
     def _deliver(self, message: Message) -> bool:
-        tokens = message.subject.split(".")
         groups: dict[object, list[_Subscription]] = defaultdict(list)
         for subscription in self._subscriptions:
-            if subscription.matches(tokens):
+            if subscription.pattern.fullmatch(message.subject):
                 groups[subscription.queue or subscription].append(subscription)
         for members in groups.values():
             random.choice(members).receive(message)
         return bool(groups)
+
+
+def _pattern_for(subject: str) -> re.Pattern[str]:
+    return re.compile(r"\.".join(_WILDCARDS.get(token, re.escape(token)) for token in subject.split(".")))

@@ -31,6 +31,7 @@ from biorelay_contracts.protocol import (
     new_request_id,
     reply_headers,
 )
+from biorelay_contracts.resources import resource_error
 
 logger = logging.getLogger(__name__)
 
@@ -222,5 +223,7 @@ def _as_biorelay_error(failure: Exception) -> BiorelayError:
         failure = failure.exceptions[0]
     if isinstance(failure, BiorelayError):
         return failure
+    if lack := resource_error(failure):
+        return lack
     logger.error("A call failed unexpectedly", exc_info=failure)
     return internal_error(failure)

@@ -105,6 +105,8 @@ class CallOptions:
 
 def header(headers: Mapping[str, str], name: str) -> str:
     """A header's value, or "". Clients differ in the letter case of names."""
+    if name in headers:
+        return headers[name].strip()
     wanted = name.lower()
     return next((value.strip() for key, value in headers.items() if key.lower() == wanted), "")
 

@@ -253,3 +253,43 @@ async def test_silence_is_no_outage_while_other_calls_are_served():
     async with connected() as (bus, caller, server):
         await bus.subscribe(SUBJECT, ignore_the_second_for_long)
         assert [result for result, _ in await gather(outcome(caller), outcome(caller))] == [b"hello"] * 2
+
+
+@pytest.fixture
+def three_on_the_wire(monkeypatch):
+    monkeypatch.setattr("biorelay_broker.caller.MAX_CALLS_ON_THE_WIRE", 3)
+
+
+async def test_a_flood_waits_in_the_client_and_what_cannot_be_served_is_told_to_wait(three_on_the_wire):
+    async with connected() as (_, caller, server):
+        await server.serve(SUBJECT, echo_after(1, served := []))
+        results = [result for result, _ in await gather(*(outcome(caller, timeout=4.8) for _ in range(30)))]
+    assert results[:15] == [b"hello"] * 15
+    assert {(error.code, error.reason, error.retry_after) for error in results[15:]} == {
+        ("RATE_LIMITED", "overloaded", 1)
+    }
+    assert len(served) == 15
+
+
+async def test_a_flood_of_bulk_calls_leaves_the_wire_open_to_a_person(three_on_the_wire):
+    async with connected() as (_, caller, server):
+        await server.serve(SUBJECT, echo_after(1))
+        *_, (_, seconds) = await gather(*(outcome(caller, priority="bulk") for _ in range(30)), outcome(caller))
+    assert seconds < 1.1
+
+
+async def test_cancelled_calls_give_their_places_on_the_wire_back(three_on_the_wire):
+    async with connected() as (_, caller, server), anyio.create_task_group() as tasks:
+        await server.serve(SUBJECT, echo_after(1))
+        tasks.start_soon(caller.request, SUBJECT, b"first", CallOptions())
+        await anyio.sleep(0.1)
+        with anyio.move_on_after(0.5):
+            await gather(*(outcome(caller) for _ in range(30)))
+        assert max(seconds for _, seconds in await gather(outcome(caller), outcome(caller))) < 1.1
+
+
+async def test_waiting_calls_learn_of_an_outage_with_those_on_the_wire(three_on_the_wire):
+    async with connected() as (_, caller, _):
+        results = await gather(*(outcome(caller) for _ in range(30)))
+    assert {error.reason for error, _ in results} == {"no_worker"}
+    assert max(seconds for _, seconds in results) < 10

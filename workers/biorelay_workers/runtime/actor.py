@@ -19,6 +19,7 @@ from biorelay_contracts.errors import (
     UpstreamError,
     internal_error,
 )
+from biorelay_contracts.resources import resource_error
 from biorelay_workers.kit import FollowUp, HttpRequest, InputRejected, SourceBusy, SourceFailure
 from biorelay_workers.kit.lookup import Parser
 from biorelay_workers.runtime.cache import Cache, Entry
@@ -109,8 +110,9 @@ class Actor:
             self._queue.fail(batch, self._reader.without_secrets(error))
         except Exception as error:
             # Whatever a source's code does, its callers get an answer and its actor lives on.
-            logger.exception("A request to %s failed unexpectedly", title_of(self._source))
-            self._queue.fail(batch, internal_error(error))
+            if not (lack := resource_error(error)):
+                logger.exception("A request to %s failed unexpectedly", title_of(self._source))
+            self._queue.fail(batch, lack or internal_error(error))
 
     async def _without_cached(self, batch: list[Job]) -> list[Job]:
         """The jobs that still need a request. Another process may have fetched some while they were queued."""
