@@ -57,13 +57,15 @@ class MatchUniprot(Request):
     values: list[str] = Field(
         min_length=1,
         max_length=MAX_MATCH_VALUES,
-        description="Accessions, gene symbols, STRING ids, Ensembl gene ids, or NCBIGene and HGNC CURIEs.",
+        description="Accessions, entry names, FASTA headers, protein groups, gene symbols, STRING ids or gene ids.",
     )
     organism: Text = Field("human", description="Name or taxon id. It applies to symbols only.")
 
 
 class MatchedProtein(ProteinSummary):
-    matched_on: MatchedOn = Field(description="What the input was; `successor` replaces a retired accession.")
+    matched_on: MatchedOn = Field(
+        description="What the input was; `accession` includes entry names, and `successor` replaces a retired one."
+    )
     cross_references: CrossReferences = links()
 
 

@@ -66,6 +66,11 @@ class Gene:
         return list(dict.fromkeys([*self.aliases, *self.previous]))
 
     @property
+    def entry_name(self) -> str:
+        """The name of its reviewed entry in UniProt. The real ones often have another stem than the symbol."""
+        return f"{self.symbol.upper()}_{self.organism.mnemonic}"
+
+    @property
     def chromosome(self) -> str:
         return re.split(r"[pq ]", self.location)[0]
 

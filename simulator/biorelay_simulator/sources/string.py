@@ -53,7 +53,7 @@ class Term:
 
 
 def _synonyms(gene: Gene) -> list[str]:
-    return [gene.symbol, *gene.other_symbols, gene.accession, gene.ensembl, gene.hgnc, str(gene.id)]
+    return [gene.symbol, *gene.other_symbols, gene.accession, gene.entry_name, gene.ensembl, gene.hgnc, str(gene.id)]
 
 
 def _of_gene(gene: Gene) -> Protein:

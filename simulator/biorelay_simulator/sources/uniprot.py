@@ -121,8 +121,7 @@ def _render(hit: Hit, fields: _Fields) -> dict[str, object]:
 
 
 def _entry_name(entry: Entry) -> str:
-    stem = entry.gene.symbol.upper() if entry.reviewed else entry.accession
-    return f"{stem}_{entry.gene.organism.mnemonic}"
+    return entry.gene.entry_name if entry.reviewed else f"{entry.accession}_{entry.gene.organism.mnemonic}"
 
 
 def _cross_references(entry: Entry) -> Iterator[tuple[str, str, str, str]]:
@@ -194,6 +193,11 @@ def _sequence(entry: Entry, fields: _Fields) -> object:
 
 _MAX_OR_CLAUSES = 50
 _FREE_TEXT = "content"
+_STOP_WORD = re.compile(
+    "a|an|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that|the|their|then|there|these|they|this|"
+    "to|was|will|with|which",
+    re.IGNORECASE,
+)
 _TEXT_FIELDS = (_FREE_TEXT, "gene", "protein_name", "organism_name", "taxonomy_name", "cc_function")
 
 
@@ -213,6 +217,9 @@ def _search(query: str) -> list[Hit]:
             raise Rejection(400, f"The 'accession' filter value '{text}' has invalid format.")
         if field in ("organism_id", "taxonomy_id") and not text.isdigit():
             raise Rejection(400, f"The '{field}' filter value should be a number")
+        if field == "gene_exact" and _STOP_WORD.fullmatch(text):
+            # The clause is dropped, which leaves either the other alternatives or no condition at all.
+            return set() if " OR " in query else set(hits)
         return index.find(field, text)
 
     try:

@@ -2,6 +2,8 @@ import pytest
 
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import UpstreamError
+from biorelay_simulator import Fault, generated
+from biorelay_simulator.sources.entrez import formats
 from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure
 from biorelay_workers.sources.entrez import api
 from tests.support.entrez import answer_with
@@ -103,3 +105,38 @@ async def test_every_request_is_a_post_that_names_the_tool(ask, simulator):
 def test_real_failures(recording, name, raised):
     with pytest.raises(raised):
         api.check(recording("entrez", name))
+
+
+async def test_batches_shrink_when_their_json_is_too_large(ask, simulator, monkeypatch):
+    monkeypatch.setattr(formats, "MAX_JSON_BYTES", 10_000)
+    page = await ask("match_genes", symbols=[str(generated.gene_id(n)) for n in range(1, 41)])
+    assert [item["status"] for item in page["items"]] == ["ok"] * 40
+    assert 1 < len(simulator.requests("entrez")) < 16
+
+
+async def test_a_lone_answer_that_is_too_large_is_not_asked_for_again(ask, simulator, monkeypatch):
+    monkeypatch.setattr(formats, "MAX_JSON_BYTES", 10)
+    error = (await ask("get_gene", entrez_id="NCBIGene:7157"))["error"]
+    assert (error["reason"], len(simulator.requests("entrez"))) == ("too_large", 1)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        {"status": 302, "headers": {"Location": "https://misuse.ncbi.nlm.nih.gov/error/abuse.shtml"}},
+        {"status": 200, "body": "<!DOCTYPE html>\n<html><title>NCBI - WWW Error Blocked Diagnostic</title></html>"},
+    ],
+)
+async def test_the_page_about_misuse_is_a_refusal_and_several_are_a_block(ask, simulator, refusal):
+    simulator.inject("entrez", Fault(count=99, **refusal))
+    errors = [(await ask("search_articles", query=query))["error"] for query in ("aspirin", "imatinib", "metformin")]
+    assert {error["code"] for error in errors} == {"RATE_LIMITED"}
+    assert (errors[-1]["reason"], len(simulator.requests("entrez"))) == ("blocked", 5)
+
+
+async def test_a_record_as_large_as_that_of_tp53(ask, simulator):
+    track = formats.leaf("Entrezgene_track-info/Gene-track/Gene-track_geneid", 7157)
+    comments = formats.element("Entrezgene_comments", formats.leaf("Gene-commentary", "x" * 35_000) * 1_000)
+    record = f'<Entrezgene>{track}{comments}<Entrezgene_type value="protein-coding"/></Entrezgene>'
+    answer_with(simulator, "efetch", f"<Entrezgene-Set>{record}</Entrezgene-Set>")
+    assert (await ask("get_gene", entrez_id="NCBIGene:7157"))["gene_type"] == "protein-coding"

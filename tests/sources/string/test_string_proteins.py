@@ -154,3 +154,24 @@ async def test_partners_come_even_if_uniprot_is_down(ask, simulator):
     simulator.inject("uniprot", Fault(count=9, status=500))
     reply = await ask("get_interactions", string_id=TP53, include_cross_references=True)
     assert (warning_codes(reply), len(reply["interactions"])) == (["incomplete"], 10)
+
+
+async def test_identifiers_are_read_as_the_other_sources_read_them(ask):
+    expected = {
+        **dict.fromkeys(["ENSG00000141510.18", "NCBIGene:7157", "7157.0", "HGNC:HGNC:11998"], ("ok", "TP53")),
+        **dict.fromkeys(["ENSP00000269305.4", "STRING:9606.ENSP00000269305.4", "TP53_HUMAN"], ("ok", "TP53")),
+        **dict.fromkeys(["P04637-2", "P04637.4", ">sp|P04637|P53_HUMAN " + "long " * 40], ("ok", "TP53")),
+        **dict.fromkeys(["P04637;K7PPA8", "CON__P04637"], ("ok", "TP53")),
+        "P04637;P00533": ("ambiguous", "TP53", "EGFR"),
+        "REV__P04637": ("invalid",),
+        "HLA.A": ("ok", "HLA-A"),
+        "9-Sep": ("ok", "SEPT9"),
+    }
+    items = (await ask("match_proteins", symbols=list(expected)))["items"]
+    found = {item["input"]: (item["status"], *(hit["preferred_name"] for hit in item["matches"])) for item in items}
+    assert found == expected
+
+
+async def test_mouse_symbols_that_are_taken_for_human_draw_a_warning(ask):
+    assert "rodent_symbols" in warning_codes(await ask("match_proteins", symbols=["Trp53", "Kras", "Atm"]))
+    assert not warning_codes(await ask("match_proteins", symbols=["Kras", "Atm"], species=9606))

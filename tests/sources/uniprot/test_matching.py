@@ -6,6 +6,7 @@ import respx
 
 from biorelay_simulator import Fault, generated
 from biorelay_workers.sources.uniprot import matching, queries
+from tests.support.outcomes import warning_codes
 
 
 async def match(ask, *values, **arguments):
@@ -78,7 +79,7 @@ async def test_every_date_that_match_genes_repairs_is_repaired(ask, date):
 
 
 async def test_what_cannot_be_an_identifier_costs_nothing(ask, simulator):
-    items = await match(ask, "", "7157", "P04637;P00533", 'TP53" OR x', "TP*", "x" * 5_000, "NM_000546.6")
+    items = await match(ask, "", "7157", "REV__P04637", 'TP53" OR x', "TP*", "x" * 5_000, "NM_000546.6")
     assert set(map(verdict, items)) == {("invalid",)}
     assert simulator.requests() == []
 
@@ -173,3 +174,74 @@ async def test_a_failed_item_makes_the_reply_incomplete(ask, simulator, source, 
     page = await ask("match_uniprot", values=[value])
     assert [(item["status"], item["reason"]) for item in page["items"]] == [("error", "server_error")]
     assert [(each["code"], each["reason"]) for each in page["warnings"]] == [("incomplete", "server_error")]
+
+
+async def test_cells_of_proteomics_tables(ask):
+    expected = {
+        "TP53_HUMAN": ("ok", "P04637"),
+        "kras_mouse": ("ok", "P32883"),
+        "K7PPA8_HUMAN": ("ok", "K7PPA8"),
+        "NONE_HUMAN": ("not_found",),
+        "P04637.4": ("ok", "P04637"),
+        ">sp|P04637-2|P53_HUMAN Isoform 2; short OS=Homo sapiens GN=EGFR": ("ok", "P04637-2"),
+        "K7PPA8;P04637;P0DZZ9": ("ok", "P04637"),
+        "P04637-2;P04637-1": ("ok", "P04637"),
+        "P04637-2;K7PPA8": ("ok", "P04637-2"),
+        "P04637;P00533": ("ambiguous", "P04637", "P00533"),
+        "TP53_HUMAN;EGFR_HUMAN": ("ambiguous", "P04637", "P00533"),
+        "K7PPA8;Q2L8D9": ("ambiguous", "K7PPA8", "Q2L8D9"),
+        "TP53;NOTAGENE": ("ambiguous", "P04637"),
+        "P04637;P02023": ("ambiguous", "P04637"),
+        "P0DZZ9;Q0ZZZ9": ("not_found",),
+        "CON__P00533": ("ok", "P00533"),
+        "CON__P00533;P00533": ("ok", "P00533"),
+        "CON__TP53": ("invalid",),
+        "REV__P00533;P04637": ("ok", "P04637"),
+        "REV__CON__P00533": ("invalid",),
+    }
+    items = {item["input"]: item for item in await match(ask, *expected)}
+    assert {value: verdict(item) for value, item in items.items()} == expected
+    assert "contaminant" in items["CON__P00533"]["note"]
+    assert "P0DZZ9" in items["K7PPA8;P04637;P0DZZ9"]["note"]
+    reasons = [items[value]["reason"] for value in ("CON__P00533", "REV__CON__P00533", "P04637;P00533")]
+    assert reasons == ["contaminant", "decoy", "protein_group"]
+
+
+async def test_a_group_fails_with_any_of_its_members(ask, simulator):
+    simulator.inject("uniprot", Fault(count=99, status=500, path="search"))
+    assert list(map(verdict, await match(ask, "P04637;P01118"))) == [("error",)]
+
+
+async def test_a_symbol_that_has_the_form_of_an_entry_name(ask, simulator):
+    answer_with(simulator, "search", row("P9WIF3", "PE_PGRS1"))
+    assert list(map(verdict, await match(ask, "PE_PGRS1", organism="83332"))) == [("ok", "P9WIF3")]
+
+
+async def test_genes_are_read_as_match_genes_reads_them(ask):
+    items = await match(ask, "HLA.A", "X9.Sep", "HGNC:HGNC:11998", "GeneID: 7157", "AL627309.1", "CAP2")
+    assert list(map(verdict, items[:5])) == [
+        ("ok", "P04439"),
+        ("ok", "Q9UHD8"),
+        ("ok", "P04637"),
+        ("ok", "P04637"),
+        ("not_found",),
+    ]
+    assert "SERPINB8" in items[5]["note"]
+
+
+async def test_mouse_symbols_that_are_taken_for_human_draw_a_warning(ask):
+    assert warning_codes(await ask("match_uniprot", values=["Trp53", "Kras"])) == ["rodent_symbols"]
+    assert not warning_codes(await ask("match_uniprot", values=["Trp53", "Kras"], organism="mouse"))
+
+
+async def test_a_symbol_that_is_a_stop_word(ask):
+    assert list(map(verdict, await match(ask, "KRAS", "was", "THE"))) == [
+        ("ok", "P01116"),
+        ("ok", "P42768"),
+        ("not_found",),
+    ]
+
+
+@pytest.mark.parametrize("query", ["WAS", "WAS_HUMAN", "P42768.4", ">sp|P42768|WASP_HUMAN Actin"])
+async def test_a_search_reads_stop_words_and_ids_as_a_list_does(ask, query):
+    assert [item["id"] for item in (await ask("search_uniprot", query=query))["items"]] == ["UniProtKB:P42768"]

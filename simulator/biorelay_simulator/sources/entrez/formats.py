@@ -4,6 +4,8 @@ from html import escape
 
 from biorelay_simulator.source import XML, Rejection, Reply, Request, json_reply
 
+MAX_JSON_BYTES = 10 * 2**20
+
 
 def require_json(request: Request) -> None:
     if request.text("retmode") != "json":
@@ -11,7 +13,11 @@ def require_json(request: Request) -> None:
 
 
 def json_result(utility: str, **fields: object) -> Reply:
-    return json_reply({"header": {"type": utility, "version": "0.3"}, **fields})
+    reply = json_reply({"header": {"type": utility, "version": "0.3"}, **fields})
+    if len(reply.body) <= MAX_JSON_BYTES:
+        return reply
+    refusal = f"Input XML size is {len(reply.body)} bytes, and cannot be transformed to JSON. the max size is 10MB"
+    return json_reply({"eutilsresult": {"ERROR": refusal}})
 
 
 def xml_result(root: str, public_id: str, dtd: str, content: str) -> Reply:

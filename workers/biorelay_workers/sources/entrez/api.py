@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO
+from typing import IO, Any
 from urllib.parse import unquote_plus
 from xml.etree.ElementTree import Element
 
@@ -12,7 +12,16 @@ from defusedxml.ElementTree import iterparse
 
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import AmbiguousQueryError, Reason, UnresolvedEntityError, UpstreamError
-from biorelay_workers.kit import HttpRequest, HttpResponse, InputRejected, Quota, SourceBusy, SourceFailure, Upstream
+from biorelay_workers.kit import (
+    HttpRequest,
+    HttpResponse,
+    InputRejected,
+    Quota,
+    SourceBusy,
+    SourceFailure,
+    Upstream,
+    check_ncbi_misuse,
+)
 
 UIDS = range(1, 2**31)
 """The numbers that can name a gene or an article. Any other could make NCBI refuse its whole batch."""
@@ -44,6 +53,7 @@ def id_list(uids: Iterable[int]) -> str:
 # Failures
 
 _BUSY = re.compile(r"rate limit exceeded|too many requests", re.IGNORECASE)
+_TOO_LARGE = re.compile(r"transformed to JSON|max(?:imum)? size|10 ?MB", re.IGNORECASE)
 _BAD_KEY = re.compile(r"api[ _-]?key", re.IGNORECASE)
 _BAD_ID = re.compile(r"invalid uid|id list is empty|empty id list|no correct ids", re.IGNORECASE)
 _BAD_QUERY = re.compile(r"invalid query|empty term|query syntax|syntax error", re.IGNORECASE)
@@ -54,10 +64,11 @@ _OUTAGE = re.compile(
 
 
 def check(response: HttpResponse) -> None:
-    """Raise for a failure that NCBI sent with status 200 or 400.
+    """Raise for a failure that NCBI sent with status 200 or 400, or as a redirect.
 
     The errors have our own words, because NCBI's repeat the API key or the caller's network address.
     """
+    check_ncbi_misuse(response)
     complaint = _stated_error(response.opening())
     if response.status == 400:
         _raise_if_known(complaint or unquote_plus(response.opening()))
@@ -75,13 +86,20 @@ def _stated_error(opening: str) -> str | None:
         return element[1]
     try:
         document = json.loads(opening, strict=False)
-        stated = document.get("error") or document.get("ERROR") or document["esearchresult"]["ERROR"]
+        stated = document.get("error") or document.get("ERROR") or _result(document)["ERROR"]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     return str(stated)
 
 
+def _result(document: dict[str, Any]) -> Any:
+    return document.get("eutilsresult") or document["esearchresult"]
+
+
 def _raise_if_known(complaint: str) -> None:
+    if _TOO_LARGE.search(complaint):
+        message, hint = "NCBI's answer would be larger than the 10 MB that it sends as JSON.", "Ask for less at a time."
+        raise InputRejected(UpstreamError(message, hint, reason=Reason.TOO_LARGE, retryable=False))
     if _BUSY.search(complaint):
         raise SourceBusy("reported that the rate limit is exceeded")
     if _BAD_ID.search(complaint):

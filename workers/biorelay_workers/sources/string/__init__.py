@@ -24,5 +24,5 @@ SERVICE = Service(
         networks.IMAGES,
     ),
     upstream=api.upstream,
-    calls=("uniprot",),
+    calls=("entrez", "uniprot"),
 )

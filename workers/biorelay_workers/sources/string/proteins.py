@@ -1,11 +1,14 @@
 """From a name or an id to the one protein that STRING takes it for: the lookup, searching and matching."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from biorelay_contracts.curies import STRING_PROTEIN
+from biorelay_contracts.biology import gene_id
+from biorelay_contracts.curies import NCBI_GENE, STRING_PROTEIN, UNIPROT_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError, EntityNotFoundError, excerpt
+from biorelay_contracts.proteomics import ProteinName, read_protein_cell
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.string import (
     MatchedStringProtein,
@@ -17,15 +20,32 @@ from biorelay_contracts.sources.string import (
     StringProteinPage,
     taxon_of,
 )
-from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
-from biorelay_workers.kit.matching import MatchResult, clean_identifier, match_page
+from biorelay_workers.kit import (
+    DAY,
+    Call,
+    Fetch,
+    HttpRequest,
+    HttpResponse,
+    Lookup,
+    MatchResult,
+    ParseResult,
+    clean_identifier,
+    each_record,
+    match_changed_symbols,
+    match_page,
+    match_protein_cell,
+    names_to_look_up,
+    warn_of_rodent_spelling,
+)
 from biorelay_workers.sources.string.api import ESCAPED_LINE_END, Row, api_request, rows_of
 
 MAX_UNKNOWN_NAMED = 50
 MAX_SYMBOL_CHARACTERS = 100
 
+Result = MatchResult[MatchedStringProtein]
+
 _FLY = 7227
-_CURIE_PREFIX = re.compile(r"^(?:STRING|UniProtKB):", re.IGNORECASE)
+_CURIE_PREFIX = re.compile(r"^STRING:", re.IGNORECASE)
 
 
 # The lookup
@@ -145,7 +165,9 @@ def unknown_proteins(curies: Sequence[str], similar: Protein | None = None) -> E
 
 
 async def search_proteins(request: SearchProteins, call: Call) -> StringProteinPage:
-    text = _identifier(request.query)
+    cell = _read_cell(request.query)
+    names = names_to_look_up(cell) if len(cell) == 1 else [_one_line(request.query)]
+    text = _identifier(names[0]) if names else ""
     protein = await call.fetch(MAPPING, Name(request.species, text)) if text else None
     if protein and _is_loose(protein, text):
         call.warn(
@@ -158,29 +180,57 @@ async def search_proteins(request: SearchProteins, call: Call) -> StringProteinP
 
 
 async def match_proteins(request: MatchProteins, call: Call) -> ProteinMatchPage:
-    names = {
-        symbol: Name(request.species, text)
-        for symbol in request.symbols
-        if len(symbol) <= MAX_SYMBOL_CHARACTERS and (text := _identifier(symbol))
+    if "species" not in request.model_fields_set:
+        warn_of_rodent_spelling(call, request.symbols)
+    cells = {symbol: _read_cell(symbol) for symbol in request.symbols}
+    match = partial(_match_names, call, request.species)
+    results = await match(name for cell in cells.values() for name in names_to_look_up(cell))
+    # STRING takes 9-Sep or HLA.A for any protein whose description has those words.
+    unsure = [name for name, result in results.items() if _is_unsure(result) and _identifier(name) == name]
+    restored = await match_changed_symbols(call, unsure, str(request.species), match)
+    results |= {
+        name: result for name, result in restored.items() if result.status != "error" or not results[name].matches
     }
-    mapped = await call.fetch_each(MAPPING, names.values())
-    for fetch in mapped.values():
-        if isinstance(fetch.error, AmbiguousQueryError):
-            fetch.result()  # An unknown species fails the whole call.
-    results = {symbol: _result(name, mapped[name]) for symbol, name in names.items()}
-    items = [
-        results[symbol].to_item(ProteinMatch, symbol) if symbol in results else _invalid(symbol)
-        for symbol in request.symbols
-    ]
+    items = [_item(symbol, match_protein_cell(cells[symbol], results)) for symbol in request.symbols]
     if loose := sum(match.loose for item in items for match in item.matches):
         call.warn("loose_match", f"STRING has another name for {loose:,} of the inputs. Check those marked `loose`.")
     return match_page(call, ProteinMatchPage, items)
 
 
-def _identifier(text: str) -> str:
-    """The text as exactly one entry of a list for STRING, or "" if it can name nothing."""
-    entry = _CURIE_PREFIX.sub("", clean_identifier(ESCAPED_LINE_END.sub(" ", text))).strip()
-    return entry if any(map(str.isalnum, entry)) else ""
+async def _match_names(call: Call, species: int, texts: Iterable[str]) -> dict[str, Result]:
+    entries = {text: _identifier(text) for text in texts}
+    names = {text: Name(species, entry) for text, entry in entries.items() if 0 < len(entry) <= MAX_SYMBOL_CHARACTERS}
+    mapped = await call.fetch_each(MAPPING, names.values())
+    for fetch in mapped.values():
+        if isinstance(fetch.error, AmbiguousQueryError):
+            fetch.result()  # An unknown species fails the whole call.
+    note = f"This is not a symbol, which has a letter or digit and at most {MAX_SYMBOL_CHARACTERS} characters."
+    return dict.fromkeys(entries, Result.invalid(note)) | {
+        text: _result(name, mapped[name]) for text, name in names.items()
+    }
+
+
+def _is_unsure(result: Result) -> bool:
+    return result.status == "not_found" or any(match.loose for match in result.matches)
+
+
+def _read_cell(text: str) -> list[ProteinName]:
+    return read_protein_cell(_CURIE_PREFIX.sub("", _one_line(text)).strip())
+
+
+def _one_line(text: str) -> str:
+    """The text as exactly one entry of a list for STRING."""
+    return clean_identifier(ESCAPED_LINE_END.sub(" ", text))
+
+
+def _identifier(name: str) -> str:
+    """The name as STRING spells it, or "" if it can name nothing. STRING knows no isoforms, and LOC names as such."""
+    if curie := UNIPROT_PROTEIN.repair(name):
+        accession = UNIPROT_PROTEIN.local(curie).partition("-")[0]
+        return name if name.upper() == accession else accession
+    if not name.upper().startswith("LOC") and (gene := gene_id(name, bare_numbers=True)):
+        return NCBI_GENE.local(gene.text)
+    return _CURIE_PREFIX.sub("", name) if any(map(str.isalnum, name)) else ""
 
 
 def _is_loose(protein: Protein, text: str) -> bool:
@@ -200,7 +250,7 @@ def _candidate(protein: Protein) -> ProteinCandidate:
     )
 
 
-def _result(name: Name, fetch: Fetch[Protein]) -> MatchResult[MatchedStringProtein]:
+def _result(name: Name, fetch: Fetch[Protein]) -> Result:
     if fetch.error:
         return MatchResult.from_error(fetch.error)
     if not (protein := fetch.value):
@@ -215,6 +265,5 @@ def _result(name: Name, fetch: Fetch[Protein]) -> MatchResult[MatchedStringProte
     return MatchResult.found([hit], caveat)
 
 
-def _invalid(symbol: str) -> ProteinMatch:
-    note = f"This is not a symbol, which has a letter or digit and at most {MAX_SYMBOL_CHARACTERS} characters."
-    return ProteinMatch(input=excerpt(symbol), status="invalid", matches=[], note=note)
+def _item(symbol: str, result: Result) -> ProteinMatch:
+    return result.to_item(ProteinMatch, excerpt(symbol) if result.status == "invalid" else symbol)

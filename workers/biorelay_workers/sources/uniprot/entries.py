@@ -18,7 +18,7 @@ MAX_OR_TERMS = 50
 MAX_RESULTS = 500
 LINK_KEYS = ("uniprot", "hgnc", "entrez", "ensembl_gene", "string")
 
-SUMMARY_FIELDS = "accession,reviewed,protein_name,gene_names,organism_name,organism_id"
+SUMMARY_FIELDS = "accession,id,reviewed,protein_name,gene_names,organism_name,organism_id"
 LINK_FIELDS = f"{SUMMARY_FIELDS},xref_hgnc,xref_geneid,xref_ensembl,xref_string"
 _RECORD_FIELDS = (
     f"{LINK_FIELDS},cc_alternative_products,length,cc_function,xref_refseq,xref_chembl,xref_biogrid,"
@@ -35,6 +35,7 @@ class Entry(Model):
     """A current entry of UniProtKB, as the cache stores it."""
 
     summary: ProteinSummary
+    entry_name: str | None = None
     symbols: list[str] = many()
     aliases: list[str] = many()
     isoforms: dict[str, bool]
@@ -109,6 +110,7 @@ def read_entry(row: Row, release: str | None, detail: Detail = "links") -> Entry
     whole = detail != "links"
     return Entry(
         summary=summary,
+        entry_name=row.get("uniProtkbId"),
         symbols=_symbols(row),
         aliases=[
             name["value"]

@@ -1,42 +1,53 @@
-"""The operation match_uniprot: from accessions, gene symbols and other databases' ids to entries."""
+"""The operation match_uniprot: from accessions, entry names, gene symbols and other databases' ids to entries."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from biorelay_contracts.biology import HUMAN, ensembl_gene, is_date, may_mean_missing
-from biorelay_contracts.curies import HGNC_GENE, NCBI_GENE, STRING_PROTEIN, UNIPROT_PROTEIN, Curie
+from biorelay_contracts.biology import HUMAN, gene_id, is_date, may_mean_missing
+from biorelay_contracts.curies import STRING_PROTEIN, UNIPROT_PROTEIN
 from biorelay_contracts.errors import BiorelayError, Reason
+from biorelay_contracts.proteomics import is_entry_name, read_protein_cell
 from biorelay_contracts.requests import MAX_REPLY_BYTES
-from biorelay_contracts.sources.entrez import MATCH_GENES, GeneMatch
 from biorelay_contracts.sources.uniprot import MatchedOn, MatchedProtein, MatchUniprot, UniprotMatch, UniprotMatchPage
-from biorelay_workers.kit import Call, MatchResult, clean_identifier, match_page
+from biorelay_workers.kit import (
+    Call,
+    MatchResult,
+    clean_identifier,
+    match_changed_symbols,
+    match_page,
+    match_protein_cell,
+    names_to_look_up,
+    warn_of_rodent_spelling,
+)
 from biorelay_workers.sources.uniprot.entries import Entry, Retired
 from biorelay_workers.sources.uniprot.proteins import ENTRIES, ENTRIES_OR_RETIRED, Accession
-from biorelay_workers.sources.uniprot.queries import Term, TermKind, find_entries, organism_clause
+from biorelay_workers.sources.uniprot.queries import Term, find_entries, organism_clause
 
 Result = MatchResult[MatchedProtein]
 AccessionResult = Entry | Retired | BiorelayError | None
 """What UniProt said of an accession. None means that it is unknown."""
 TermResult = list[Entry] | BiorelayError
 
+_MAX_NAMED = 10
 _ONLY_UNREVIEWED = "No reviewed entry fits."
 
 
 async def match_uniprot(request: MatchUniprot, call: Call) -> UniprotMatchPage:
     """One item for each value. Each distinct value is matched once, many to a request."""
-    cleaned = {raw: clean_identifier(raw) for raw in request.values}
-    results, release = await _match(call, list(cleaned.values()), request.organism)
-    if dates := [text for text, result in results.items() if not result.matches and is_date(text)]:
-        results |= await _match_dates(call, dates, request.organism)
-    items = [results[cleaned[raw]].to_item(UniprotMatch, raw) for raw in request.values]
+    if "organism" not in request.model_fields_set:
+        warn_of_rodent_spelling(call, request.values)
+    cells = {raw: read_protein_cell(clean_identifier(raw)) for raw in request.values}
+    readings = {name: _read_value(name) for cell in cells.values() for name in names_to_look_up(cell)}
+    results, release = await _match(call, readings, request.organism)
+    results |= await _match_otherwise(call, readings, results, request.organism)
+    items = [match_protein_cell(cells[raw], results, _best_of).to_item(UniprotMatch, raw) for raw in request.values]
     return match_page(call, UniprotMatchPage, _fit_in_reply(call, items), release)
 
 
-async def _match(call: Call, values: Sequence[str], organism: str) -> tuple[dict[str, Result], str | None]:
-    """Each distinct value's result, and the oldest release of UniProt that they come from."""
-    readings = {text: _read_value(text) for text in values}
+async def _match(call: Call, readings: Mapping[str, "_Reading"], organism: str) -> tuple[dict[str, Result], str | None]:
+    """Each value's result, and the oldest release of UniProt that they come from."""
     accessions = {text: each.accession for text, each in readings.items() if each.accession}
     records = await _fetch_accessions(call, {accession.partition("-")[0] for accession in accessions.values()})
     by_accession = {text: _match_accession(accession, records) for text, accession in accessions.items()}
@@ -47,6 +58,40 @@ async def _match(call: Call, values: Sequence[str], organism: str) -> tuple[dict
     releases = [each.release for each in used if isinstance(each, Entry | Retired) and each.release]
     results = {text: _combine(text, by_accession.get(text), by_term.get(text)) for text in readings}
     return results, min(releases, default=None)
+
+
+async def _match_otherwise(
+    call: Call, readings: Mapping[str, "_Reading"], results: Mapping[str, Result], organism: str
+) -> dict[str, Result]:
+    """Results for values that found nothing, but are a symbol: one that looks like an id, or one that was changed."""
+
+    async def match_symbols(symbols: Sequence[str]) -> dict[str, Result]:
+        return (await _match(call, {text: _Reading(term=_symbol(text)) for text in symbols}, organism))[0]
+
+    unknown = [text for text, result in results.items() if result.status == "not_found"]
+    as_symbols = await match_symbols([text for text in unknown if readings[text].may_be_symbol])
+    dates = [text for text, result in results.items() if result.status in ("not_found", "invalid") and is_date(text)]
+    symbols = [
+        text for text in unknown if (term := readings[text].term) and term.kind == "symbol" and not is_date(text)
+    ]
+    restored = await match_changed_symbols(call, [*symbols, *dates], organism, match_symbols)
+    return {
+        **{text: result for text, result in as_symbols.items() if result.status not in ("not_found", "invalid")},
+        **{text: _as_date(result) if result.reason == Reason.DATE else result for text, result in restored.items()},
+    }
+
+
+def _as_date(result: Result) -> Result:
+    return result.with_matches([match.model_copy(update={"matched_on": "date"}) for match in result.matches])
+
+
+def _best_of(group: Sequence[MatchedProtein]) -> list[MatchedProtein]:
+    """A group's reviewed entries, or all if it has none. Several isoforms of an entry stand for that entry."""
+    best: dict[str, MatchedProtein] = {}
+    for protein in [each for each in group if each.reviewed] or group:
+        entry = protein.id.partition("-")[0]
+        best[entry] = protein.model_copy(update={"id": entry, "matched_on": "accession"}) if entry in best else protein
+    return list(best.values())
 
 
 def _is_final(by_accession: Result | None) -> bool:
@@ -76,11 +121,9 @@ def _matched(entry: Entry, matched_on: MatchedOn) -> MatchedProtein:
 # Reading a value
 
 _SYMBOL = re.compile(r"(?=.*[^\W\d_])[\w(][\w.@/()'+&#\[\]-]{0,59}")
-_FASTA_HEADER = re.compile(r">?(?:sp|tr)\|([^|]+)(?:\|[^|;]*)?")
 _SEQUENCE_ID = re.compile(r"(?:ENS[A-Z]{0,4}[TP][0-9]{11}|[NXYW][MPR]_[0-9]{6,9})(?:\.[0-9]+)?", re.IGNORECASE)
-_FOREIGN_IDS: dict[TermKind, Curie] = {"entrez": NCBI_GENE, "hgnc": HGNC_GENE, "string": STRING_PROTEIN}
 _NOT_A_VALUE = (
-    "This is not a single UniProt accession, gene symbol, STRING id or gene id. "
+    "This is not a UniProt accession, entry name, gene symbol, STRING id or gene id. "
     "Write gene ids like NCBIGene:7157, HGNC:11998 or ENSG00000141510."
 )
 
@@ -90,20 +133,24 @@ class _Reading(NamedTuple):
 
     accession: str | None = None
     term: Term | None = None
+    may_be_symbol: bool = False
+    """Whether it is tried as a symbol if the term finds nothing, as PE_PGRS1 and LOC101927345 are."""
 
 
 def _read_value(text: str) -> _Reading:
-    symbol = Term("symbol", text.upper()) if _SYMBOL.fullmatch(text) and not _SEQUENCE_ID.fullmatch(text) else None
-    header = _FASTA_HEADER.fullmatch(text)
-    if curie := UNIPROT_PROTEIN.repair(header[1] if header else text):
-        return _Reading(UNIPROT_PROTEIN.local(curie), symbol)
-    if gene := ensembl_gene(text):
-        return _Reading(term=Term("ensembl_gene", gene))
-    if not re.fullmatch(r"[0-9.]+", text):
-        for kind, form in _FOREIGN_IDS.items():
-            if curie := form.repair(text):
-                return _Reading(term=Term(kind, curie))
-    return _Reading(term=symbol)
+    if curie := UNIPROT_PROTEIN.repair(text):
+        return _Reading(UNIPROT_PROTEIN.local(curie), _symbol(text))
+    if gene := gene_id(text):
+        return _Reading(term=Term(*gene), may_be_symbol=text.upper().startswith("LOC"))
+    if is_entry_name(text):
+        return _Reading(term=Term("entry_name", text.upper()), may_be_symbol=True)
+    if not re.fullmatch(r"[0-9.]+", text) and (curie := STRING_PROTEIN.repair(text)):
+        return _Reading(term=Term("string", curie))
+    return _Reading(term=_symbol(text))
+
+
+def _symbol(text: str) -> Term | None:
+    return Term("symbol", text.upper()) if _SYMBOL.fullmatch(text) and not _SEQUENCE_ID.fullmatch(text) else None
 
 
 # Accessions
@@ -194,15 +241,20 @@ def _match_term(text: str, term: Term, found: TermResult) -> Result:
     best = _with_symbol(text, reviewed or entries) if term.kind == "symbol" else entries
     if not best:
         return _match_alias(text, reviewed, entries)
-    matches = [_matched(entry, term.kind) for entry in best]
-    return Result.found(matches) if reviewed else Result.found(matches, _ONLY_UNREVIEWED, Reason.UNREVIEWED)
+    matches = [_matched(entry, "accession" if term.kind == "entry_name" else term.kind) for entry in best]
+    if not reviewed:
+        return Result.found(matches, _ONLY_UNREVIEWED, Reason.UNREVIEWED)
+    if others := [entry.summary for entry in reviewed if entry not in best]:
+        listed = ", ".join(f"{other.gene_symbol} ({other.id})" for other in others[:_MAX_NAMED])
+        return Result.found(matches, f"{text} is this protein's symbol, and also names {listed}.", Reason.SHARED_NAME)
+    return Result.found(matches)
 
 
 def _match_alias(alias: str, reviewed: Sequence[Entry], entries: Sequence[Entry]) -> Result:
     """The entries that have an alias, and before them any unreviewed ones of a gene whose symbol it is."""
     aliased = reviewed or entries
     other_genes = [entry for entry in _with_symbol(alias, entries) if _is_another_gene(entry, reviewed)]
-    genes = dict.fromkeys(entry.summary.gene_symbol or entry.summary.id for entry in aliased[:10])
+    genes = dict.fromkeys(entry.summary.gene_symbol or entry.summary.id for entry in aliased[:_MAX_NAMED])
     note = f"{alias} is an alias of {', '.join(genes)}."
     if other_genes:
         note += " It is also the symbol of another gene, whose entries are unreviewed."
@@ -225,30 +277,6 @@ def _is_another_gene(entry: Entry, others: Sequence[Entry]) -> bool:
 
 def _gene_ids(entry: Entry) -> set[str]:
     return {gene for key in ("entrez", "ensembl_gene") for gene in entry.cross_references.get(key, ())}
-
-
-# Symbols that a spreadsheet turned into dates
-
-
-async def _match_dates(call: Call, dates: Sequence[str], organism: str) -> dict[str, Result]:
-    """Results for the dates behind which match_genes finds a gene. It knows their current symbols."""
-    try:
-        repairs = (await call.ask(MATCH_GENES, symbols=dates, organism=organism)).items
-    except BiorelayError as error:
-        return dict.fromkeys(dates, Result.failed(error))
-    repairs = [each for each in repairs if each.status == "error" or any(g.matched_on == "date" for g in each.matches)]
-    by_symbol, _ = await _match(call, [gene.symbol for each in repairs for gene in each.matches], organism)
-    return {each.input: _match_date(each, by_symbol) for each in repairs}
-
-
-def _match_date(repair: GeneMatch, by_symbol: Mapping[str, Result]) -> Result:
-    if repair.status == "error":
-        return Result.of_item(repair).with_matches([])
-    results = [by_symbol[gene.symbol] for gene in repair.matches]
-    if failed := next((result for result in results if result.status == "error"), None):
-        return failed
-    matches = [match.model_copy(update={"matched_on": "date"}) for result in results for match in result.matches]
-    return Result(results[0].status if len(results) == 1 else "ambiguous", matches, repair.note, Reason.DATE)
 
 
 # The size of a reply

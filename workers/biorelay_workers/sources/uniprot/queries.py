@@ -41,6 +41,21 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'["\\*?]', r"\\\g<0>", text) + '"'
 
 
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "a an and are as at be but by for if in into is it no not of on or such that the their then there these they "
+        "this to was will with which",
+    )
+)
+"""What UniProt drops from free text and `gene_exact:`. Such a clause finds nothing in an OR, and alone everything."""
+
+
+def gene_clause(symbol: str) -> str:
+    """The clause for the entries with a gene name. For a stop word, such as WAS, it also finds longer names."""
+    return f"{'gene' if symbol.lower() in STOP_WORDS else 'gene_exact'}:{quoted(symbol)}"
+
+
 def narrowed(query: str, reviewed: bool, organism: str | None) -> str:
     """The query, limited to reviewed or to unreviewed entries, and to an organism's clause if there is one."""
     return " AND ".join(filter(None, [f"({query})", f"reviewed:{str(reviewed).lower()}", organism]))
@@ -143,9 +158,9 @@ SEARCH = Lookup[Search, Hits](
     accepts=(400,),
 )
 
-# Entries by gene symbol, or by the id of another database
+# Entries by gene symbol, by entry name, or by the id of another database
 
-TermKind = Literal["symbol", "string", "entrez", "hgnc", "ensembl_gene"]
+TermKind = Literal["symbol", "entry_name", "string", "entrez", "hgnc", "ensembl_gene"]
 
 _MAX_PAGES = 10
 _DATABASES = {
@@ -157,17 +172,19 @@ _DATABASES = {
 
 
 class Term(NamedTuple):
-    """A gene symbol or another database's id, to be found in reviewed or in unreviewed entries."""
+    """A gene symbol, an entry name or another database's id, to be found in reviewed or in unreviewed entries."""
 
     kind: TermKind
     value: str
-    """A symbol in upper case, or an identifier as `cross_references` spells it."""
+    """A symbol or entry name in upper case, or an identifier as `cross_references` spells it."""
     organism: str | None = None
     reviewed: bool = True
 
     def clause(self) -> str:
         if self.kind == "symbol":
-            return f"gene_exact:{quoted(self.value)}"
+            return gene_clause(self.value)
+        if self.kind == "entry_name":
+            return f"id:{self.value}"
         database, prefix = _DATABASES[self.kind]
         link = f"{database}-{self.value.removeprefix(prefix)}"
         return f"xref:{link if re.fullmatch(r'[A-Za-z0-9_.-]+', link) else quoted(link)}"
@@ -175,6 +192,8 @@ class Term(NamedTuple):
     def is_in(self, entry: Entry) -> bool:
         if self.kind == "symbol":
             return self.value in map(str.upper, entry.symbols + entry.aliases)
+        if self.kind == "entry_name":
+            return self.value == entry.entry_name
         return self.value in entry.cross_references.get(self.kind, ())
 
 

@@ -5,11 +5,21 @@ from typing import NamedTuple, Self
 
 from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError
+from biorelay_contracts.proteomics import is_entry_name, is_protein_id, read_protein_cell
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.uniprot import SearchUniprot, UniprotCandidate, UniprotPage
 from biorelay_workers.kit import Call
 from biorelay_workers.sources.uniprot.entries import Entry
-from biorelay_workers.sources.uniprot.queries import SEARCH, Hits, Search, narrowed, organism_clause, quoted
+from biorelay_workers.sources.uniprot.queries import (
+    SEARCH,
+    STOP_WORDS,
+    Hits,
+    Search,
+    gene_clause,
+    narrowed,
+    organism_clause,
+    quoted,
+)
 
 _BLOCK = 100
 """How many hits one request fetches."""
@@ -31,7 +41,7 @@ class _Position(NamedTuple):
 
 async def search_uniprot(request: SearchUniprot, call: Call) -> UniprotPage:
     """One page of the entries that a name, gene symbol or accession finds."""
-    words = _query(request.query)
+    words = _query(_plain(request.query))
     organism = await organism_clause(call, request.organism)
     tiers = [Search(narrowed(words, reviewed, organism), _BLOCK) for reviewed in (True, False)]
     blocks = {key: _hits(each.result()) for key, each in (await call.fetch_each(SEARCH, tiers)).items()}
@@ -40,7 +50,7 @@ async def search_uniprot(request: SearchUniprot, call: Call) -> UniprotPage:
     if not entries and organism and not request.cursor:
         message = f"Nothing was found for the organism {request.organism}. Pass organism=all to search the others."
         call.warn("organism_filter", message)
-    _warn_of_successors(call, request.query, entries)
+    _warn_of_successors(call, _plain(request.query), entries)
     return UniprotPage(
         items=[
             UniprotCandidate(**dict(entry.summary), score=rank_score(rank))
@@ -56,6 +66,12 @@ async def search_uniprot(request: SearchUniprot, call: Call) -> UniprotPage:
     )
 
 
+def _plain(query: str) -> str:
+    """The id alone if the query is one with a version or in a FASTA header, and else the query."""
+    name, *others = read_protein_cell(query)
+    return name.text if is_protein_id(name.text) and not others else query
+
+
 def _query(text: str) -> str:
     """The query in which every word must occur. A single word also asks for that gene, which lifts it to the top."""
     words = [word for word in text.split() if re.search(r"[^\W_]", word)]
@@ -65,8 +81,11 @@ def _query(text: str) -> str:
     if accession := _accession(text):
         # Some symbols, such as P2RY12, have the form of an accession.
         return f"accession:{accession} OR sec_acc:{accession} OR gene_exact:{accession}"
+    if STOP_WORDS.issuperset(map(str.lower, words)):
+        return " AND ".join(map(gene_clause, words))
     if len(words) == 1:
-        return f"gene_exact:{quoted(words[0])} OR {quoted(words[0])}"
+        entry_name = f"id:{words[0].upper()} OR " if is_entry_name(words[0]) else ""
+        return f"{entry_name}{gene_clause(words[0])} OR {quoted(words[0])}"
     return " AND ".join(map(quoted, words))
 
 
@@ -81,10 +100,11 @@ async def _read_page(
     """The page's entries, and where the next page starts."""
     position: _Position | None = _Position.of(request.position.token)
     page: list[Entry] = []
+    text = UNIPROT_PROTEIN.local(_plain(request.query)).lower()
     while position and len(page) < request.page_size:
         key = tiers[position.tier]._replace(cursor=position.cursor)
         block = blocks.get(key) or _hits(await call.fetch(SEARCH, key))
-        ranked = sorted(block.entries, key=lambda entry: _distance(entry, request.query.lower()))
+        ranked = sorted(block.entries, key=lambda entry: _distance(entry, text))
         taken = ranked[position.used :][: request.page_size - len(page)]
         page += taken
         if position.used + len(taken) < len(ranked):
@@ -103,7 +123,7 @@ def _hits(value: Hits | None) -> Hits:
 
 def _distance(entry: Entry, text: str) -> int:
     """0 for the entry that the text names, 1 for one with such an alias, 2 for the rest."""
-    names = [UNIPROT_PROTEIN.local(entry.summary.id), entry.summary.name or "", *entry.symbols]
+    names = [UNIPROT_PROTEIN.local(entry.summary.id), entry.entry_name or "", entry.summary.name or "", *entry.symbols]
     if text in map(str.lower, names):
         return 0
     return 1 if text in map(str.lower, entry.aliases) else 2
