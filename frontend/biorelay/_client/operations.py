@@ -865,7 +865,7 @@ class Operations(ABC):
         """Match up to 1,000 identifiers or gene symbols to UniProt entries, reviewed ones first.
 
         Args:
-            values: Accessions, gene symbols, STRING ids, Ensembl gene ids, or NCBIGene and HGNC CURIEs.
+            values: Accessions, entry names, FASTA headers, protein groups, gene symbols, STRING ids or gene ids.
             organism: Name or taxon id. It applies to symbols only.
             fresh: Skip the cache.
         """
@@ -1704,7 +1704,7 @@ class BlockingOperations(ABC):
         """Match up to 1,000 identifiers or gene symbols to UniProt entries, reviewed ones first.
 
         Args:
-            values: Accessions, gene symbols, STRING ids, Ensembl gene ids, or NCBIGene and HGNC CURIEs.
+            values: Accessions, entry names, FASTA headers, protein groups, gene symbols, STRING ids or gene ids.
             organism: Name or taxon id. It applies to symbols only.
             fresh: Skip the cache.
         """
