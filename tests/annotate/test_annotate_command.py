@@ -1,13 +1,17 @@
 import csv
+import hashlib
+import json
 import os
 import signal
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from biorelay._cli.main import main
-from biorelay_simulator import Fault, generated
+from biorelay_simulator import Fault, Habits, generated
+from tests.support.entrez import answer_with, hits, summaries, summary_row
 from tests.support.servers import Process, wait_until
 from tests.support.tables import save_text, save_workbook, sheet_rows
 
@@ -98,14 +102,13 @@ def test_cells_cannot_drive_the_terminal(annotate):
     assert "\x1b" not in said
 
 
-@pytest.mark.parametrize("refusal", [500, 503])
-def test_an_outage_stops_the_asking_and_the_next_run_fills_the_rows(annotate, simulator, refusal):
+def test_an_outage_stops_the_asking_and_the_next_run_fills_the_rows(annotate, simulator):
     names = [generated.compound_name(n) for n in range(1, 61)]
-    simulator.inject("pubchem", Fault(status=refusal, count=10_000))
+    simulator.inject("pubchem", Fault(status=500, count=10_000))
     status, rows, said = annotate(names, "compound")
     assert (status, [row["status"] for row in rows]) == (1, ["error"] * 60)
     assert len(simulator.requests()) <= 20
-    assert "The job stopped early." in said
+    assert "The job stopped early, at" in said
     simulator.reset()
     status, rows, _ = annotate(names, "compound")
     assert (status, {row["status"] for row in rows}) == (0, {"ok"})
@@ -162,3 +165,137 @@ def test_through_a_fleet(annotate, simulator, nats_server, monkeypatch):
         status, rows, said = annotate(["TP53", "MLL"], "gene")
     assert (status, [row["symbol"] for row in rows]) == (0, ["TP53", "KMT2A"])
     assert f"the fleet sent {len(simulator.requests())} requests" in said
+
+
+def test_a_block_is_told_and_the_job_goes_on_once_it_is_lifted(annotate, simulator):
+    cids = [str(generated.cid(n)) for n in range(1, 61, 2)]
+    simulator.set_habits("pubchem", Habits(block_after=10))
+    status, rows, said = annotate(cids, "compound", "--fields", "hazards")
+    assert (status, {row["status"] for row in rows}) == (1, {"ok", "error"})
+    assert "blocked this network address" in said.partition("The job stopped early")[2]
+    simulator.reset()
+    assert main(["unblock", "pubchem"]) == 0
+    assert annotate(cids, "compound", "--fields", "hazards")[0] == 0
+    assert len(simulator.requests()) == sum(row["status"] == "error" for row in rows)
+
+
+# A table that holds a result
+
+
+@pytest.fixture
+def annotated(annotate, tmp_path):
+    annotate(["TP53", "MLL", "NOSUCH1"], "gene", "--fields", "taxon_id")
+    return tmp_path / "o.csv"
+
+
+def test_an_earlier_result_stays_where_lookups_fail(annotate, annotated, simulator):
+    before = read_rows(annotated)
+    annotated.write_text(annotated.read_text() + "KRAS\n")
+    simulator.inject("entrez", Fault(status=500, count=10_000))
+    for _ in range(2):
+        status, rows, said = annotate(annotated, "gene", "--overwrite", "--fresh", "--fields", "taxon_id")
+        assert (status, rows[3]["status"]) == (1, "error")
+        assert [row | {"note": ""} for row in rows[:3]] == [row | {"note": ""} for row in before]
+        assert rows[1]["note"].startswith(before[1]["note"])
+        assert rows[1]["note"].count("an earlier run's result") == 1
+        assert "kept in 3 rows" in said
+
+
+def test_kept_cells_of_a_workbook_keep_their_type(simulator, no_waits, tmp_path):
+    book = str(save_workbook(tmp_path, [["gene"], ["TP53"]]))
+    command = ["annotate", book, "--as", "gene", "--fields", "taxon_id", "-o", book, "--overwrite", "--fresh"]
+    assert main(command) == 0
+    simulator.inject("entrez", Fault(status=500, count=10_000))
+    assert main(command) == 1
+    [_, (_, status, curie, *_, taxon)] = sheet_rows(book)
+    assert (status, curie, taxon) == ("ok", "NCBIGene:7157", 9606)
+
+
+def test_another_kind_replaces_a_result_with_a_warning(annotate, annotated):
+    _, rows, said = annotate(annotated, "protein", "--column", "gene", "--overwrite")
+    assert (rows[0]["id"], "symbol" in rows[0]) == ("UniProtKB:P04637", False)
+    assert "annotated as genes before" in said
+    assert "--prefix protein_" in said
+
+
+@pytest.mark.parametrize(("given", "prefix"), [("protein", "protein_"), ("biorelay_p_", "p_")])
+def test_results_with_different_prefixes_stand_side_by_side(annotate, annotated, given, prefix):
+    as_protein = (annotated, "protein", "--column", "gene", "--overwrite", "--prefix", given)
+    _, rows, said = annotate(*as_protein)
+    assert (rows[0]["id"], rows[0][f"{prefix}id"]) == ("NCBIGene:7157", "UniProtKB:P04637")
+    assert "before" not in said
+    assert provenance(annotated)["input"]["provenance"]["options"]["kind"] == "gene"
+    assert annotate(*as_protein)[1] == rows
+    assert annotate(annotated, "gene", "--overwrite", "--fields", "taxon_id")[1] == rows
+
+
+def test_a_prefix_never_takes_the_users_own_columns(annotate, tmp_path):
+    status, _, said = annotate(save_text(tmp_path, "gene,gene_name\nTP53,mine\n"), "gene", "--prefix", "gene")
+    assert (status, "'gene_name' of its own" in said) == (2, True)
+    annotate(save_text(tmp_path, "gene,gene_length\nTP53,7\n"), "gene", "--prefix", "gene")
+    _, [row], _ = annotate(tmp_path / "o.csv", "gene", "--prefix", "gene", "--overwrite")
+    assert (row["gene_length"], row["gene_id"]) == ("7", "NCBIGene:7157")
+
+
+# What the column as a whole tells
+
+
+@pytest.mark.parametrize(
+    "content", ["compound\n50-78-2\n7732-18-5\n2244\n", "CAS No.\n2244\n", "cas_number\naspirin\n2244\n"]
+)
+def test_a_bare_number_that_may_be_a_cas_number_is_ambiguous(annotate, tmp_path, content):
+    _, rows, _ = annotate(save_text(tmp_path, content), "compound", "--column", "1")
+    assert (rows[-1]["status"], rows[-1]["id"]) == ("ambiguous", "")
+    assert "without its hyphens" in rows[-1]["note"]
+
+
+# What is written
+
+
+@pytest.mark.parametrize(("options", "guarded"), [([], True), (["--no-formula-guard"], False)])
+def test_the_guard_can_be_left_out(annotate, simulator, options, guarded):
+    answer_with(simulator, "esearch", hits(1))
+    answer_with(simulator, "esummary", summaries(summary_row(1, "DEC1", [])))
+    _, [row], _ = annotate(["DEC1"], "gene", *options)
+    assert row["symbol"] == ("'DEC1" if guarded else "DEC1")
+
+
+@pytest.mark.parametrize("save", [save_workbook, lambda folder, rows: save_text(folder, lines("name", rows[1]))])
+def test_a_workbook_of_hazards_can_be_read(simulator, no_waits, tmp_path, save):
+    source, out = save(tmp_path, [["name"], ["784"]]), tmp_path / "out.xlsx"
+    assert main(["annotate", str(source), "--as", "compound", "--fields", "hazards", "-o", str(out)]) == 0
+    sheet = openpyxl.load_workbook(out).active
+    cells = {name.value.removeprefix("biorelay_hazard_"): cell for name, cell in zip(*sheet.rows, strict=True)}
+    assert "H314: Causes severe skin burns" in cells["statements"].value
+    assert ("H331" in cells["statements"].value, "H331: Toxic" in cells["any_reference"].value) == (False, True)
+    assert cells["statements"].alignment.wrap_text
+    assert sheet.column_dimensions[cells["statements"].column_letter].width > 50
+    assert sheet.freeze_panes == "A2"
+
+
+def provenance(result):
+    return json.loads(Path(f"{result}.provenance.json").read_text("utf-8"))
+
+
+def test_provenance_names_the_input_the_options_and_the_sources(annotate, tmp_path, monkeypatch):
+    monkeypatch.setenv("NCBI_API_KEY", "0123456789abcdef0123456789abcdef0123")
+    records = []
+    for _ in range(2):
+        annotate(["P04637"], "protein", "--organism", "human")
+        records.append(provenance(tmp_path / "o.csv"))
+    first, second = records
+    assert first["input"]["sha256"] == hashlib.sha256(b"protein\nP04637\n").hexdigest()
+    assert (first["format_version"], first["options"]["organism"], first["statuses"]) == (1, "human", {"ok": 1})
+    [source] = first["sources"]
+    assert (source["source"], source["routes"], bool(source["source_version"])) == ("uniprot", ["live"], True)
+    assert second["sources"] == [source | {"routes": ["cached"]}]
+    assert "0123456789abcdef" not in json.dumps(records)
+
+
+def test_provenance_covers_the_answers_of_an_interrupted_run(annotate, simulator, tmp_path):
+    simulator.inject("entrez", Fault(status=500, count=4, path="efetch"))
+    assert annotate(["KRAS"], "gene", "--fields", "hgnc")[0] == 1
+    [before] = provenance(tmp_path / "o.csv")["sources"]
+    assert annotate(["KRAS"], "gene", "--fields", "hgnc")[0] == 0
+    [after] = provenance(tmp_path / "o.csv")["sources"]
+    assert (after["routes"], after["retrieved_at"]) == (["live", "resumed"], before["retrieved_at"])

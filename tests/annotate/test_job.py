@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import time
 from datetime import UTC, datetime
 
@@ -19,7 +20,8 @@ from biorelay_contracts.errors import RateLimitedError, ServiceUnavailableError
 from biorelay_contracts.protocol import CallOptions
 from tests.support.virtual_time import anyio_backend  # noqa: F401
 
-NAMES = [f"name {number}" for number in range(300)]
+NAMES = [f"InChI=1S/{number}" for number in range(300)]
+"""Values that go 25 to a call."""
 RETRIES = 8
 """Seconds that a worker's retries take."""
 
@@ -47,7 +49,7 @@ class Worker:
         self.script, self.records, self.calls, self.priorities = script, iter(records), [], set()
 
     async def call(self, operation, arguments, options):
-        if operation.is_record:
+        if operation.takes:
             return next(self.records)
         values = next(iter(arguments.values()))
         self.calls.append(values)
@@ -143,6 +145,40 @@ async def test_a_missing_part_of_a_record_is_asked_for_again_only_if_it_stood_in
     assert (row["biorelay_status"], row["biorelay_cas"]) == expected
 
 
+async def test_a_block_ends_the_job_at_once_although_the_source_has_just_answered():
+    blocked = failed("RATE_LIMITED", "blocked")
+    worker = Worker(lambda number, values, timeout: (0.1, {NAMES[4]: blocked}))
+    assert await worker.statuses() == ["ok"] * 4 + ["error"] * 296
+    assert len(worker.calls) == 1
+
+
+async def test_offline_a_job_takes_all_that_can_be_answered():
+    missing = dict.fromkeys(NAMES[:100], failed("SERVICE_UNAVAILABLE", "offline"))
+    worker = Worker(lambda number, values, timeout: (0, missing))
+    with pytest.warns(UserWarning, match="BIORELAY_OFFLINE"):
+        assert await worker.statuses() == ["error"] * 100 + ["ok"] * 200
+    assert sum(map(len, worker.calls)) == len(NAMES)
+
+
+async def test_names_go_in_calls_large_enough_for_a_list_and_apart_from_structures_and_ids():
+    worker = Worker()
+    await worker.annotate([*(f"name {number}" for number in range(515)), "CC(=O)O", "CCO", "2244"])
+    assert [len(call) for call in worker.calls] == [1, 5, 410, 100, 2]
+
+
+async def test_hazards_that_the_first_release_stored_without_their_texts_are_asked_for_again(journals):
+    statement = {"code": "H302", "text": "Harmful if swallowed"}
+    reference = {"source": "A", "status": "classified", "hazard_statements": [statement]}
+    record = reply(id="PubChem:CID1", status="classified", classifications=[reference])
+    worker = always_failing(["broken"])
+    worker.records = iter([record, record])
+    await worker.annotate(["water", "broken"], fields="hazards")
+    [path] = journals.iterdir()
+    path.write_text(re.sub(r',"hazard_statements".*?\}', "}", path.read_text()))
+    water, _ = await worker.annotate(["water", "broken"], fields="hazards")
+    assert water["biorelay_hazard_statements"] == "H302: Harmful if swallowed"
+
+
 async def test_a_missing_worker_ends_the_job_at_once():
     def missing(number, values, timeout):
         raise ServiceUnavailableError("No worker serves pubchem.", "Start one.")
@@ -196,7 +232,9 @@ RELEASED_LINES = """
 async def test_a_journal_keeps_the_name_and_lines_of_the_first_release(journals):
     items = {"nothing": {"status": "not_found", "matches": []}, "broken": failed("UPSTREAM_ERROR", "timeout")}
     await Worker(lambda number, values, timeout: (0, items)).annotate(["water", "nothing", "broken"])
-    assert {path.name: path.read_text() for path in journals.iterdir()} == {RELEASED_NAME: RELEASED_LINES}
+    [path] = journals.iterdir()
+    assert path.name == RELEASED_NAME
+    assert path.read_text().endswith(RELEASED_LINES)
 
 
 async def test_a_job_that_the_first_release_began_goes_on(journals):

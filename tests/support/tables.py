@@ -7,10 +7,11 @@ import openpyxl
 from biorelay._tables.table import open_table
 from biorelay._tables.writing import write_table
 
-NAMES = ["biorelay_status", "biorelay_id"]
+FIELDS = ["status", "id"]
+NAMES = [f"biorelay_{field}" for field in FIELDS]
 
 
-def cells_for(text):
+def cells_for(text, earlier):
     return ["ok", f"id:{text}"] if text else ["empty", None]
 
 
@@ -19,9 +20,9 @@ def read(path, column="gene", **options):
         return [value.text for value in table.values()]
 
 
-def annotate(source, destination, column="gene", names=NAMES, cells=cells_for, **options):
+def annotate(source, destination, column="gene", fields=FIELDS, cells=cells_for, prose=(), **options):
     with open_table(source, column, **options) as table:
-        write_table(table, destination, names, cells)
+        write_table(table, destination, fields, cells, prose=prose)
     return destination
 
 

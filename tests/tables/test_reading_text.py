@@ -166,7 +166,7 @@ import sys
 from biorelay._tables.table import open_table
 from biorelay._tables.writing import write_table
 with open_table({source!r}) as table:
-    write_table(table, "out.csv", ["biorelay_id"], lambda text: [text])
+    write_table(table, "out.csv", ["id"], lambda text, earlier: [text])
 assert {unwanted!r} not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
@@ -260,3 +260,69 @@ def test_what_the_csv_module_writes_is_read_back(cells, delimiter):
     csv.writer(text, delimiter=delimiter).writerow(cells)
     text.seek(0)
     assert [row.cells for row in RowReader(text, delimiter)] == [cells]
+
+
+# Choosing the column
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ('"","count"\n"MDM2",7157\n"EGFR",3845\n', ["MDM2", "EGFR"]),
+        (",x\nMDM2,NA\nEGFR,2.5\n", ["MDM2", "EGFR"]),
+        ('"count"\n"MDM2" 7157\n"EGFR" 3845\n', ["MDM2", "EGFR"]),
+        ('"","my hits"\n"1","MDM2"\n"2","EGFR"\n', ["MDM2", "EGFR"]),
+        (",symbol\nprobe a,MDM2\nprobe b,EGFR\n", ["MDM2", "EGFR"]),
+        ('"","Entrez ID"\n"MDM2",4193\n"EGFR",1956\n', ["4193", "1956"]),
+        ("id\n4193\n1956\n", ["4193", "1956"]),
+    ],
+)
+def test_numbers_are_taken_unasked_only_under_a_fitting_header_or_alone(tmp_path, content, values):
+    assert read(save_text(tmp_path, content), None, numeric_header="entrezid") == values
+
+
+@pytest.mark.parametrize("content", ['"","x"\n"1",7157\n"2",3845\n', ",direction\nMDM2,up\nEGFR,down\n"])
+def test_a_doubtful_column_has_to_be_named(tmp_path, content):
+    with pytest.raises(TableError, match=r"is --column 2\..*it is --column 1"):
+        read(save_text(tmp_path, content), None)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "warns"), [("1 2", True), ("0 1 2", True), ("41 42 43", True), ("7157 7158", False), ("1 2 9", False)]
+)
+def test_a_column_that_counts_up_draws_a_warning(tmp_path, numbers, warns):
+    with open_table(save_text(tmp_path, "n,x\n" + "".join(f"{n},a\n" for n in numbers.split())), "n") as table:
+        assert any("row numbers" in note for note in table.notes) == warns
+
+
+METADATA = {
+    "repurposing hub": "!Source\tA lab, somewhere\t\n!Date\t1/2/2020\t\ngene\tx\ty\nTP53\t1\t2\nKRAS\t3\t4\n",
+    "series matrix": '!Series_title\t"a, b"\n' * 9
+    + '!Sample_title\t"a"\t"b"\n!series_matrix_table_begin\n"gene"\t"a"\t"b"\n"TP53"\t1\t2\n"KRAS"\t3\t4\n'
+    + "!series_matrix_table_end\n",
+    "soft": "^PLATFORM = GPL1\n!Platform_title = a, b\n#gene = c\n!platform_table_begin\ngene\tx\nTP53\t1\nKRAS\t2\n",
+    "quoted": '"!Source","gene"\n"gene","x"\n"TP53",1\n"KRAS",2\n',
+}
+
+
+@pytest.mark.parametrize("column", ["gene", "1"])
+@pytest.mark.parametrize("kind", METADATA)
+def test_metadata_lines_are_no_header(tmp_path, kind, column):
+    assert read(save_text(tmp_path, METADATA[kind]), column) == ["TP53", "KRAS"]
+
+
+@pytest.mark.parametrize("column", [None, "1"])
+@pytest.mark.parametrize("header", ["", "Protein IDs\n"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["P04637;K7PPA8", "CON__P00533;P23975-2;A0A000ZZZ1"],
+        [">sp|P04637|P53_HUMAN Tumor antigen, p53 OS=Homo sapiens", "tr|K7PPA8|K7PPA8_HUMAN"],
+    ],
+)
+def test_a_list_of_protein_groups_or_fasta_headers_is_not_split(tmp_path, header, values, column):
+    assert read(save_text(tmp_path, header + "\n".join(values) + "\n"), column) == values
+
+
+def test_pairs_of_accessions_under_two_names_are_two_columns(tmp_path):
+    assert read(save_text(tmp_path, "bait;prey\nP04637;P00533\nP04637;P23975\n"), "2") == ["P00533", "P23975"]

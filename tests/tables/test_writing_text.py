@@ -12,7 +12,7 @@ import pytest
 from biorelay._tables import TableError
 from biorelay._tables.table import open_table
 from biorelay._tables.writing import check_destination, write_table
-from tests.support.tables import NAMES, annotate, cells_for, save_text, save_workbook
+from tests.support.tables import FIELDS, annotate, cells_for, save_text, save_workbook
 
 ADDED = "biorelay_status,biorelay_id"
 
@@ -70,7 +70,7 @@ def test_gzip_and_standard_output_hold_the_same_plain_text(tmp_path, capsysbinar
 
 
 def test_added_text_is_guarded_and_numbers_follow_the_tables_decimal_mark(tmp_path):
-    def cells(_text):
+    def cells(text, earlier):
         return ["SEPT9", -1.5]
 
     assert result(tmp_path, "gene;x\nA;1,5\n", cells=cells).endswith("A;1,5;'SEPT9;-1,5\n")
@@ -121,9 +121,9 @@ def test_the_input_is_overwritten_only_when_asked(tmp_path, link):
     link(source, tmp_path / "link.csv")
     with open_table(source) as table:
         with pytest.raises(TableError, match="--overwrite"):
-            write_table(table, tmp_path / "link.csv", NAMES, cells_for)
+            write_table(table, tmp_path / "link.csv", FIELDS, cells_for)
         assert source.read_bytes() == b"gene\nA\n"
-        write_table(table, tmp_path / "link.csv", NAMES, cells_for, overwrite_input=True)
+        write_table(table, tmp_path / "link.csv", FIELDS, cells_for, overwrite_input=True)
     assert b"id:A" in (tmp_path / "link.csv").read_bytes()
 
 
@@ -133,12 +133,12 @@ def test_edits_made_during_the_job_are_neither_read_nor_overwritten(tmp_path):
         source.write_bytes(b"gene\nB\nC\n")
         assert list(table.values()) == [(2, "A")]
         with pytest.raises(TableError, match="changed"):
-            write_table(table, source, NAMES, cells_for, overwrite_input=True)
+            write_table(table, source, FIELDS, cells_for, overwrite_input=True)
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.xlsx"])
 def test_an_interruption_leaves_the_folder_as_it_was(tmp_path, name):
-    def interrupt(_text):
+    def interrupt(text, earlier):
         raise KeyboardInterrupt
 
     source, earlier = save_text(tmp_path, "gene\nA\n"), save_text(tmp_path, "earlier", name)
@@ -159,7 +159,7 @@ def test_only_decoding_holds_the_file_in_memory(tmp_path):
     with open_table(source, "gene") as table:
         peak_of_opening = tracemalloc.get_traced_memory()[1]
         tracemalloc.reset_peak()
-        write_table(table, tmp_path / "out.csv", NAMES, cells_for)
+        write_table(table, tmp_path / "out.csv", FIELDS, cells_for)
     peak_of_writing = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak_of_opening < source.stat().st_size * 2.5
@@ -170,15 +170,15 @@ def test_only_decoding_holds_the_file_in_memory(tmp_path):
 def test_an_edit_that_is_saved_by_renaming_is_not_overwritten(tmp_path, while_writing):
     source, saved = save_text(tmp_path, "gene\nA\n"), save_text(tmp_path, "gene\nB\n", "saved.tmp")
 
-    def save_meanwhile(text):
+    def save_meanwhile(text, earlier):
         saved.replace(source)
-        return cells_for(text)
+        return cells_for(text, earlier)
 
     with open_table(source) as table:
         if not while_writing:
             saved.replace(source)
         with pytest.raises(TableError, match="changed"):
-            write_table(table, source, NAMES, save_meanwhile, overwrite_input=True)
+            write_table(table, source, FIELDS, save_meanwhile, overwrite_input=True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"in.csv": "gene\nB\n"}
 
 

@@ -80,7 +80,7 @@ def test_new_columns_avoid_merged_cells(tmp_path):
 @pytest.mark.parametrize("save", [save_workbook, lambda folder, _: save_text(folder, "gene,x\nA,1\n")])
 @pytest.mark.parametrize("text", ["=1+1", "SEPT9", " <a&b> ", "\x01_x0041_"])
 def test_added_text_is_a_string_and_a_number_a_number(tmp_path, save, text):
-    out = annotate(save(tmp_path, ROWS[:2]), tmp_path / "out.xlsx", cells=lambda _: [text, 1.5])
+    out = annotate(save(tmp_path, ROWS[:2]), tmp_path / "out.xlsx", cells=lambda *_: [text, 1.5])
     sheet = openpyxl.load_workbook(out).active
     assert (sheet["C2"].data_type, sheet["D2"].value) == ("s", 1.5)
     assert openpyxl.utils.escape.unescape(sheet["C2"].value) == text
@@ -122,7 +122,12 @@ def test_the_hidden_name_of_this_sheet_s_filter_follows(tmp_path, name):
 def test_new_columns_are_shown_where_the_unused_ones_are_hidden(tmp_path):
     source = save_workbook(tmp_path, ROWS, lambda sheet: sheet.column_dimensions.group("B", "XFD", hidden=True))
     runs = openpyxl.load_workbook(annotate(source, tmp_path / "out.xlsx")).active.column_dimensions.values()
-    assert [(run.min, run.max, run.hidden) for run in runs] == [(2, 2, True), (3, 4, False), (5, 16_384, True)]
+    assert [(run.min, run.max, run.hidden) for run in runs] == [
+        (2, 2, True),
+        (3, 3, False),
+        (4, 4, False),
+        (5, 16_384, True),
+    ]
 
 
 def test_a_merged_cell_counts_for_every_row_that_it_covers(tmp_path):
@@ -137,7 +142,7 @@ def test_an_excel_table_stays_in_step_with_its_header(tmp_path):
         columns = [{"header": name} for name in ROWS[0]]
         book.add_worksheet().add_table("A1:B3", {"data": ROWS[1:], "columns": columns})
     first = annotate(tmp_path / "in.xlsx", tmp_path / "first.xlsx")
-    second = annotate(first, tmp_path / "second.xlsx", names=NAMES[:1], cells=lambda _: ["ok"])
+    second = annotate(first, tmp_path / "second.xlsx", fields=["status"], cells=lambda *_: ["ok"])
     for path in (first, second):
         table = openpyxl.load_workbook(path).active.tables["Table1"]
         assert table.ref == table.autoFilter.ref == "A1:D3"

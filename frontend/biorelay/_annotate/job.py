@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import anyio
@@ -14,10 +15,11 @@ import anyio
 from biorelay._annotate.journal import Journal, open_journal
 from biorelay._annotate.plan import Plan
 from biorelay._annotate.steps import Answer, Pace, Status, Step, sentences
-from biorelay._annotate.values import as_list, cell_text, dates_behind_numbers, refuse_rodent_spelling
+from biorelay._annotate.values import as_list, cell_text, dates_behind_numbers, doubtful_numbers, refuse_rodent_spelling
 from biorelay._bulk import Backoff, bulk_options
 from biorelay._connection import Connection
-from biorelay._tables import CellValue
+from biorelay._provenance import SourceUse
+from biorelay._tables import ADDED_PREFIX, CellValue
 from biorelay_contracts.errors import BiorelayError, ErrorCode, InvalidArgumentError, Reason
 from biorelay_contracts.protocol import CallOptions, new_request_id
 from biorelay_contracts.requests import MAX_STRUCTURE_CHARACTERS
@@ -35,8 +37,13 @@ _OFFLINE = (
 
 Deliver = Callable[[Mapping[str, Answer]], None]
 Advance = Callable[[int], None]
+Warn = Callable[[str], None]
 Track = Callable[[str, int], Advance]
 """Is given a step's title and its number of open lookups, and returns the function that counts them off."""
+
+
+def no_tracking(title: str, total: int) -> Advance:
+    return lambda done: None
 
 
 class Row(NamedTuple):
@@ -58,7 +65,7 @@ async def annotate_values(
     """Run a whole job on values from Python, and return a row for each: `input` and the plan's columns."""
     inputs = as_list(values)
     texts = [cell_text(value) for value in inputs]
-    names = ["input", *plan.columns]
+    names = ["input", *(ADDED_PREFIX + name for name in plan.all_fields)]
     with open_job(plan, texts, connection, options) as job:
         await job.run()
         rows = [job.row(text) for text in texts]
@@ -70,7 +77,9 @@ async def annotate_values(
 
 
 @contextmanager
-def open_job(plan: Plan, texts: Iterable[str], connection: Connection, options: CallOptions) -> Iterator["Job"]:
+def open_job(
+    plan: Plan, texts: Iterable[str], connection: Connection, options: CallOptions, header: str = ""
+) -> Iterator["Job"]:
     """A job for these cleaned cells, with an interrupted run's answers unless `options.fresh` is set."""
     distinct = [text for text in dict.fromkeys(texts) if 0 < len(text) <= MAX_STRUCTURE_CHARACTERS]
     if plan.kind.has_organism and not plan.organism:
@@ -80,19 +89,24 @@ def open_job(plan: Plan, texts: Iterable[str], connection: Connection, options: 
             journal.remove()
         else:
             journal.load()
-        yield Job(plan, distinct, journal, StepRunner(connection, bulk_options(options)))
+        doubts = doubtful_numbers(distinct, header) if plan.kind_name == "compound" else {}
+        yield Job(plan, distinct, doubts, journal, StepRunner(connection, bulk_options(options), journal.add_use))
 
 
 class Job:
     """Matches each distinct value, then fetches the fields of each match. Every answer goes into the journal."""
 
-    def __init__(self, plan: Plan, texts: list[str], journal: Journal, runner: "StepRunner") -> None:
+    def __init__(
+        self, plan: Plan, texts: list[str], doubts: Mapping[str, str], journal: Journal, runner: "StepRunner"
+    ) -> None:
+        """`doubts` has a note for each text that the rest of its column makes ambiguous. Those are not sent."""
+        self._doubts = doubts
         self.plan = plan
         self.texts = texts
         self._journal = journal
         self._runner = runner
         self._dates = dates_behind_numbers(texts) if plan.kind.has_organism else {}
-        self._match_keys = list(dict.fromkeys([*texts, *self._dates.values()]))
+        self._match_keys = [key for key in dict.fromkeys([*texts, *self._dates.values()]) if key not in doubts]
 
     @property
     def outage(self) -> str | None:
@@ -103,6 +117,11 @@ class Job:
     def warnings(self) -> list[str]:
         """The messages that concern the whole job, one for each warning code."""
         return list(self._runner.warnings.values())
+
+    @property
+    def uses(self) -> list[SourceUse]:
+        """Where the answers so far came from."""
+        return list(self._journal.uses)
 
     def count_matched(self) -> int:
         """The number of values whose match is settled. Before `run`, an earlier run settled them."""
@@ -115,14 +134,17 @@ class Job:
         lookups += [(step, unmatched + self._open_keys(step, self._matched_ids())) for step in self.plan.fetches]
         return sum(1 / step.pace(key).keys_per_second for step, keys in lookups for key in keys)
 
-    async def run(self, track: Track = lambda title, total: lambda done: None) -> None:
-        """Look up all that is still open. The connection must be open."""
+    async def run(self, track: Track = no_tracking, warn: Warn = lambda text: None) -> None:
+        """Look up all that is still open, and pass each of `warnings` on as it comes. The connection must be open."""
+        self._runner.on_warning = warn
         await self._run_step(self.plan.match, self._match_keys, track)
         for step in self.plan.fetches:
             await self._run_step(step, self._matched_ids(), track)
 
     def row(self, text: str) -> Row:
         match = self._match(text)
+        if match.status == "ok" and not self.plan.fetches:  # The usual case, made quick.
+            return Row("ok", match.ids[0], match.note or None, [match.fields.get(name) for name in self.plan.fields])
         curie = match.ids[0] if match.status == "ok" else None
         answers = [match, *(self._answer(step, curie) for step in self.plan.fetches if curie)]
         status = "error" if any(answer.status == "error" for answer in answers) else match.status
@@ -151,7 +173,7 @@ class Job:
             answer = self._journal.get(step.operation.name, key)
             if answer is None:
                 new.append(key)
-            elif answer.status == "error" or not answer.is_final:
+            elif answer.status == "error" or not answer.is_final or step.is_outdated(answer):
                 asked_before.append(key)
         return new + asked_before
 
@@ -164,6 +186,8 @@ class Job:
         if len(text) > MAX_STRUCTURE_CHARACTERS:
             limit = f"{MAX_STRUCTURE_CHARACTERS:,} characters"
             return Answer("invalid", f"This cell has more than {limit}, which is too long for an identifier.")
+        if doubt := self._doubts.get(text):
+            return Answer("ambiguous", doubt)
         answer = self._answer(self.plan.match, text)
         if day := self._dates.get(text):
             return _number_or_date(text, answer, day, self._answer(self.plan.match, day))
@@ -172,7 +196,7 @@ class Job:
     def _answer(self, step: Step, key: str) -> Answer:
         answer = self._journal.get(step.operation.name, key)
         # After an outage, a recorded error may be an earlier run's, with a cause that is gone.
-        if answer is None or (answer.status == "error" and self.outage):
+        if answer is None or (self.outage and (answer.status == "error" or step.is_outdated(answer))):
             return Answer("error", sentences("The job stopped before this row was complete.", self.outage))
         return answer
 
@@ -201,10 +225,12 @@ def _list_candidates(match: Answer) -> str | None:
 class StepRunner:
     """Makes a job's calls, several at a time. It waits behind other work, and stops when the source is down."""
 
-    def __init__(self, connection: Connection, options: CallOptions) -> None:
+    def __init__(self, connection: Connection, options: CallOptions, on_use: Callable[[SourceUse], None]) -> None:
         self.outage: str | None = None
+        self.on_warning: Warn = lambda text: None
         self.warnings: dict[str, str] = {}
         """The first message of each warning code."""
+        self._on_use = on_use
         self._connection = connection
         self._options = options
         self._failures_in_a_row = 0
@@ -221,8 +247,10 @@ class StepRunner:
             await self._run_calls(step, rest, pace, deliver)
 
     async def _run_calls(self, step: Step, keys: Sequence[str], pace: Pace, deliver: Deliver) -> None:
-        starts = range(0, len(keys), pace.keys_per_call)
-        chunks = (keys[start : start + pace.keys_per_call] for start in starts)
+        starts = list(range(0, len(keys), pace.keys_per_call))
+        if len(starts) > 1:
+            starts[-1] = min(starts[-1], len(keys) - pace.fewest_keys)
+        chunks = (keys[start:end] for start, end in pairwise([*starts, len(keys)]))
         backoff = Backoff(pace.open_calls)
 
         async def take_chunks() -> None:
@@ -262,10 +290,17 @@ class StepRunner:
         reply = step.operation.reply.model_validate_json(encoded)
         answers = step.read(reply)
         for notice in step.job_warnings(reply):
-            self.warnings.setdefault(notice.code, notice.message)
+            self._warn(notice.code, notice.message)
+        if any(answer.status != "error" for answer in answers):
+            self._on_use(SourceUse.of(reply.provenance))
         if not reply.provenance.cached and _came_from_the_source(answers):
             self._failures_in_a_row, self._last_answered = 0, anyio.current_time()
         return answers
+
+    def _warn(self, code: str, message: str) -> None:
+        if code not in self.warnings:
+            self.warnings[code] = message
+            self.on_warning(message)
 
     def _watch_for_outage(self, answers: Iterable[Answer], began: float) -> None:
         """Stop at a block. Count other failures, unless the source answered other lookups while that call was ending.
@@ -278,7 +313,7 @@ class StepRunner:
             if failure is None or self.outage:
                 continue
             if failure.reason == "offline":
-                self.warnings.setdefault("offline", _OFFLINE)
+                self._warn("offline", _OFFLINE)
             elif failure.reason == Reason.BLOCKED or not is_answering:
                 self._failures_in_a_row += 1
                 stops_at_once = failure.reason == Reason.BLOCKED or failure.code == ErrorCode.SERVICE_UNAVAILABLE

@@ -11,15 +11,19 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
 import platformdirs
+from pydantic_core import from_json, to_json
 
 from biorelay._annotate.plan import Plan
 from biorelay._annotate.steps import Answer
 from biorelay._bulk import Failure
+from biorelay._provenance import SourceUse, iso_time
 from biorelay._tables.files import temporary_file
+from biorelay_contracts.catalogue import OPERATIONS
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +38,7 @@ class Journal:
     """The answers of one job, by operation and key.
 
     Each is a JSON line: `[version, time, operation, key, [status, note, ids, fields, error code, is final]]`.
+    A line `[version, time, [source, its version, retrieved at]]` says where the answers after it came from.
     Lines are read back from a private copy, so that neither a second run nor a cache folder that cannot be
     written can spoil this run's answers.
     """
@@ -43,42 +48,63 @@ class Journal:
         self._copy = copy
         self._offsets: dict[str, dict[str, int]] = {}
         self._is_writable = True
+        self.uses: dict[SourceUse, None] = {}
+        """Where the answers came from, in order and without repeats."""
 
     def get(self, operation: str, key: str) -> Answer | None:
         offset = self._offsets.get(operation, {}).get(key)
         if offset is None:
             return None
         self._copy.seek(offset)
-        return _from_stored(json.loads(self._copy.readline())[-1])
+        return _from_stored(from_json(self._copy.readline())[-1])
 
     def add(self, operation: str, answers: Mapping[str, Answer]) -> None:
         now = int(time.time())
         lines = [_line([FORMAT_VERSION, now, operation, key, _to_stored(answer)]) for key, answer in answers.items()]
-        for key, line in zip(answers, lines, strict=True):
-            self._remember(operation, key, line)
-        if lines and self._is_writable:
-            self._append(b"".join(lines))
+        self._remember(operation, zip(answers, lines, strict=True))
+        self._append(b"".join(lines))
+
+    def add_use(self, use: SourceUse) -> None:
+        if use not in self.uses:
+            self.uses[use] = None
+            self._append(_line([FORMAT_VERSION, int(time.time()), use[:3]]))
 
     def load(self) -> None:
         """Take over an earlier run's answers, skipping any line that is cut short, of another format or too old."""
         oldest = time.time() - MAX_AGE
         with suppress(OSError), self._path.open("rb") as file:
             for line in file:
-                with suppress(ValueError, TypeError):
-                    version, written, operation, key, stored = json.loads(line)
-                    if version == FORMAT_VERSION and written > oldest and _from_stored(stored):
-                        self._remember(operation, key, line.rstrip() + b"\n")
+                with suppress(ValueError, TypeError, LookupError):
+                    version, written, *content = json.loads(line)
+                    if version == FORMAT_VERSION and written > oldest:
+                        self._load_line(line, written, content)
+
+    def _load_line(self, line: bytes, written: int, content: list[Any]) -> None:
+        if len(content) == 1:
+            source, version, retrieved_at = content[0]
+            self.uses[SourceUse(source, version, retrieved_at, "resumed")] = None
+            return
+        operation, key, stored = content
+        # Release 0.1.0 noted no sources, so the time of its first answer has to serve.
+        if _from_stored(stored).status != "error" and not self.uses:
+            when = iso_time(datetime.fromtimestamp(written, UTC))
+            self.uses[SourceUse(OPERATIONS[operation].source, None, when, "resumed")] = None
+        self._remember(operation, [(key, line.rstrip() + b"\n")])
 
     def remove(self) -> None:
         """Delete the file, so that the next run starts anew. This run keeps its answers."""
         with suppress(OSError):
             self._path.unlink()
 
-    def _remember(self, operation: str, key: str, line: bytes) -> None:
-        self._offsets.setdefault(operation, {})[key] = self._copy.seek(0, io.SEEK_END)
-        self._copy.write(line)
+    def _remember(self, operation: str, lines: Iterable[tuple[str, bytes]]) -> None:
+        offsets, end = self._offsets.setdefault(operation, {}), self._copy.seek(0, io.SEEK_END)
+        for key, line in lines:
+            offsets[key] = end
+            end += self._copy.write(line)
 
     def _append(self, lines: bytes) -> None:
+        if not lines or not self._is_writable:
+            return
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             # Only the owner may read it, as a table's values may be confidential.
@@ -94,10 +120,8 @@ def open_journal(destination: str, plan: Plan, texts: Iterable[str]) -> Iterator
     """The journal of this job, not yet loaded. Its file is named by a hash of all that decides the answers."""
     folder = platformdirs.user_cache_path("biorelay", appauthor=False) / "annotate"
     _remove_abandoned(folder)
-    question = [plan.match.operation.name, plan.organism or "", ",".join(sorted(plan.fields))]
-    identity = hashlib.blake2s(digest_size=16)
-    for part in (IDENTITY_VERSION, destination, *question, *sorted(texts)):
-        identity.update(_line(part))
+    parts = (IDENTITY_VERSION, destination, *plan.question, *sorted(texts))
+    identity = hashlib.blake2s("".join(f"{json.dumps(part)}\n" for part in parts).encode(), digest_size=16)
     with temporary_file() as copy:
         yield Journal(folder / f"{identity.hexdigest()}.jsonl", copy)
 
@@ -120,4 +144,4 @@ def _from_stored(stored: list[Any]) -> Answer:
 
 
 def _line(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+    return to_json(value) + b"\n"

@@ -6,8 +6,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from biorelay._annotate.steps import HAZARD_FIELDS, FetchStep, MatchStep, Pace, hazard_cells, record_cells
+from biorelay._annotate.steps import (
+    HAZARD_FIELDS,
+    HAZARD_PROSE_FIELDS,
+    HAZARD_STATEMENT_FIELDS,
+    FetchStep,
+    MatchStep,
+    Pace,
+    Step,
+    hazard_cells,
+    lacks_hazard_statements,
+    record_cells,
+)
 from biorelay._tables import ADDED_PREFIX
+from biorelay._tables.added import FIXED_FIELDS
 from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
@@ -18,15 +30,21 @@ from biorelay_contracts.validation import closest
 
 HAZARDS = "hazards"
 """The name in `fields` that stands for all the hazard columns."""
-_FIXED_COLUMNS = ("status", "id", "note")
 _NOT_FIELDS = {"id", "score", "cross_references", *Reply.model_fields}
 
 _GENE_MATCHES = Pace(keys_per_call=1_000, open_calls=3, keys_per_second=300, trial_keys=250)
+_ENSEMBL_MATCHES = _GENE_MATCHES._replace(keys_per_second=75)
 _PROTEIN_MATCHES = Pace(keys_per_call=500, open_calls=3, keys_per_second=150, trial_keys=50)
-_COMPOUND_NAMES = Pace(keys_per_call=25, open_calls=3, keys_per_second=3.6, trial_keys=5)
+_COMPOUND_NAMES = Pace(
+    keys_per_call=pubchem.MAX_MATCH_VALUES, open_calls=2, keys_per_second=100, trial_keys=5, fewest_keys=100
+)
+_STRUCTURES = Pace(keys_per_call=25, open_calls=3, keys_per_second=3.6, trial_keys=5)
 _COMPOUND_IDS = Pace(keys_per_call=pubchem.MAX_MATCH_VALUES, open_calls=3, keys_per_second=200, trial_keys=100)
 _BRIEF_RECORDS = Pace(keys_per_call=1, open_calls=800, keys_per_second=1_000)
 _HAZARD_RECORDS = Pace(keys_per_call=1, open_calls=16, keys_per_second=4)
+
+# A wrong guess only changes the size of a call.
+_STRUCTURE = re.compile(r"InChI=.*|\S*[=#@\\\[]\S*|.*\||(?:Cl|Br|[BCNOPSFIcnos()0-9.])+")
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,8 @@ class Kind:
     record_pace: Pace
     cross_references: tuple[str, ...]
     """The keys that the record can have."""
+    numeric_header: str = ""
+    """A pattern for a header, in lower case and without spaces, which says that its numbers are of this kind."""
     brief_fields: tuple[str, ...] = ()
     """The fields of a `brief` record, which is made from what the match has already fetched."""
     hazards: Operation[Any, Any] | None = None
@@ -57,19 +77,22 @@ class Kind:
 
 
 def _compound_pace(text: str) -> Pace:
-    """CIDs and InChIKeys share requests, whereas any other value costs PubChem a request of its own."""
-    return _COMPOUND_IDS if PUBCHEM_COMPOUND.repair(text) or as_inchikey(text) else _COMPOUND_NAMES
+    """CIDs and InChIKeys share requests, and so do names and CAS numbers. A structure costs one of its own."""
+    if PUBCHEM_COMPOUND.repair(text) or as_inchikey(text):
+        return _COMPOUND_IDS
+    return _STRUCTURES if _STRUCTURE.fullmatch(text) else _COMPOUND_NAMES
 
 
 KINDS = {
     "gene": Kind(
         match=entrez.MATCH_GENES,
-        match_pace=lambda text: _GENE_MATCHES,
+        match_pace=lambda text: _ENSEMBL_MATCHES if text.startswith("ENS") else _GENE_MATCHES,
         candidate=entrez.MatchedGene,
         default_fields=("symbol", "name", "organism"),
         record=entrez.GET_GENE,
         record_pace=Pace(keys_per_call=1, open_calls=32, keys_per_second=8),
         cross_references=("hgnc", "ensembl_gene", "uniprot", "entrez", "refseq", "omim"),
+        numeric_header="(?:ncbi|entrez)+(?:gene)?(?:ids?|number|no)?|gene(?:ids?)?|egid",
         brief_fields=("description", "summary", "map_location", "chromosome", "aliases"),
     ),
     "compound": Kind(
@@ -80,6 +103,7 @@ KINDS = {
         record=pubchem.GET_COMPOUND,
         record_pace=Pace(keys_per_call=1, open_calls=500, keys_per_second=150),
         cross_references=("cas", "chebi", "chembl", "drugbank", "unii", "pubchem_compound"),
+        numeric_header="(?:pubchem)?(?:compound)?cids?|pubchem(?:compound)?(?:ids?)?",
         hazards=pubchem.GET_COMPOUND_HAZARDS,
     ),
     "protein": Kind(
@@ -96,13 +120,16 @@ KINDS = {
     ),
 }
 
+ALL_FIELDS = frozenset({*HAZARD_FIELDS, *(name for kind in KINDS.values() for name in kind.available_fields)})
+"""Every field that a result can have after the fixed ones."""
+
 
 class Plan:
     """The columns and steps of a job. A wrong kind, field or option is refused here, before anything is read."""
 
     def __init__(self, kind: str, organism: str | int | None = None, fields: str | Iterable[str] = ()) -> None:
         _check_choice("kind", kind, KINDS)
-        self.kind = KINDS[kind]
+        self.kind_name, self.kind = kind, KINDS[kind]
         self.organism = str(organism or "").strip() or None
         if self.organism and not self.kind.has_organism:
             raise InvalidArgumentError(f"A {kind} has no organism.", "Leave out the organism.")
@@ -114,15 +141,34 @@ class Plan:
         from_match = [name for name in self.fields if name in self.kind.candidate.model_fields]
         from_record = [name for name in self.fields if name not in from_match]
         self.match = self._match_step(from_match)
-        self.fetches = [self._record_step(from_record)] if from_record else []
+        self.fetches: list[Step] = [self._record_step(from_record)] if from_record else []
         if HAZARDS in chosen and (hazards := self.kind.hazards):
             self.fields += HAZARD_FIELDS
-            self.fetches.append(FetchStep("Fetching hazards", hazards, {}, lambda curie: _HAZARD_RECORDS, hazard_cells))
+            self.fetches.append(
+                FetchStep(
+                    "Fetching hazards",
+                    hazards,
+                    {},
+                    lambda curie: _HAZARD_RECORDS,
+                    hazard_cells,
+                    is_outdated=lacks_hazard_statements,
+                )
+            )
 
     @property
-    def columns(self) -> list[str]:
-        """The headers of the added columns, in the order of a row's cells."""
-        return [ADDED_PREFIX + name for name in (*_FIXED_COLUMNS, *self.fields)]
+    def all_fields(self) -> list[str]:
+        """The names of the added columns without their prefix, in the order of a row's cells."""
+        return [*FIXED_FIELDS, *self.fields]
+
+    @property
+    def prose_fields(self) -> list[str]:
+        return [name for name in self.fields if name in HAZARD_PROSE_FIELDS]
+
+    @property
+    def question(self) -> list[str]:
+        """All that decides the answers besides the values. It names journals, so it is spelt as in release 0.1.0."""
+        fields = sorted(name for name in self.fields if name not in HAZARD_STATEMENT_FIELDS)
+        return [self.match.operation.name, self.organism or "", ",".join(fields)]
 
     def _match_step(self, names: list[str]) -> MatchStep:
         options = {"organism": self.organism} if self.organism else {}
@@ -143,7 +189,7 @@ def _field_names(fields: str | Iterable[str]) -> list[str]:
     """The names in `a,b`, in `a b`, or in headers that were copied from a result."""
     text = fields if isinstance(fields, str) else ",".join(map(str, fields))
     names = (name.removeprefix(ADDED_PREFIX) for name in re.findall(r"[^\s,;]+", text.lower()))
-    return [HAZARDS if name in HAZARD_FIELDS else name for name in names if name not in _FIXED_COLUMNS]
+    return [HAZARDS if name in HAZARD_FIELDS else name for name in names if name not in FIXED_FIELDS]
 
 
 def _check_choice(subject: str, name: str, known: Collection[str]) -> None:

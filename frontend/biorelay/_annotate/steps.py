@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from biorelay._bulk import Failure
@@ -46,6 +46,8 @@ class Pace(NamedTuple):
     """Roughly what the quota allows. It orders the work and gives the time estimate, but limits nothing."""
     trial_keys: int = 0
     """Keys sent first in a call of their own, so that an outage or an unknown organism costs few requests."""
+    fewest_keys: int = 1
+    """The last call takes keys from the one before it to reach this size, where a smaller one costs more."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Step(ABC):
     pace: Callable[[str], Pace]
     cells: Callable[[Any], Mapping[str, CellValue]]
     """Takes the wanted fields from a match or a record."""
+    is_outdated: Callable[[Answer], bool] = field(default=lambda answer: False, kw_only=True)
+    """Whether an answer in an earlier release's journal lacks a field, and has to be asked for again."""
 
     @property
     def key_argument(self) -> str:
@@ -152,13 +156,17 @@ HAZARD_FIELDS = (
     "hazard_source",
     "hazard_subject",
     "hazard_other_references",
+    "hazard_statements",
+    "hazard_any_reference",
 )
+HAZARD_STATEMENT_FIELDS = HAZARD_FIELDS[-2:]
+HAZARD_PROSE_FIELDS = HAZARD_FIELDS[-3:]
 
 
 def record_cells(names: Iterable[str], record: Any) -> dict[str, CellValue]:
     """A cell for each name, which is one of the record's fields or a key of its cross-references."""
-    links = getattr(record, "cross_references", {})
-    values = {name: getattr(record, name) if name in type(record).model_fields else links.get(name) for name in names}
+    known = vars(record)
+    values = {name: known[name] if name in known else known.get("cross_references", {}).get(name) for name in names}
     return {
         name: (LIST_SEPARATOR.join(value) or None) if isinstance(value, list) else value
         for name, value in values.items()
@@ -168,7 +176,7 @@ def record_cells(names: Iterable[str], record: Any) -> dict[str, CellValue]:
 def hazard_cells(hazards: CompoundHazards) -> dict[str, CellValue]:
     """The most severe GHS classification in full, and the others in brief beside it.
 
-    They are never blended, because references disagree and may concern a solution or a salt.
+    References disagree and may concern a solution or a salt, so only the last field, which says so, joins them.
     """
     if not hazards.classifications:
         return {"hazard_status": hazards.status}
@@ -181,8 +189,22 @@ def hazard_cells(hazards: CompoundHazards) -> dict[str, CellValue]:
         most_severe.source,
         most_severe.subject,
         " | ".join(dict.fromkeys(map(_in_brief, others))),
+        _statements([most_severe]),
+        _statements([most_severe, *others]),
     )
     return {name: cell or None for name, cell in zip(HAZARD_FIELDS, cells, strict=True)}
+
+
+def lacks_hazard_statements(answer: Answer) -> bool:
+    return "hazard_codes" in answer.fields and "hazard_statements" not in answer.fields
+
+
+def _statements(references: Iterable[Classification]) -> str:
+    """Each hazard that any of the references names, by code and in words."""
+    texts: dict[str, str | None] = {}
+    for statement in (each for reference in references for each in reference.hazard_statements):
+        texts[statement.code] = texts.get(statement.code) or statement.text
+    return LIST_SEPARATOR.join(f"{code}: {texts[code]}" if texts[code] else code for code in sorted(texts))
 
 
 def _severity(reference: Classification) -> tuple[bool, ...]:

@@ -6,6 +6,7 @@ from datetime import date, datetime, time
 
 from biorelay._tables import clean_text
 from biorelay_contracts.biology import date_of_serial, rodent_spelling
+from biorelay_contracts.chemistry import numbers_among_cas
 from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError
 
 # Values from Python
@@ -63,3 +64,13 @@ def dates_behind_numbers(texts: Collection[str]) -> dict[str, str]:
     if len(numbers) * 2 > len(texts):
         return {}
     return {text: day for text in numbers if (day := date_of_serial(int(text)))}
+
+
+def doubtful_numbers(texts: Collection[str], header: str) -> dict[str, str]:
+    """A note for each bare number that may be a CAS number, as most of its column or its header suggests."""
+    doubts = numbers_among_cas(texts)
+    if re.search(r"(?<![a-z])cas(?:rn|no|nr|number)?(?![a-z])", header.lower()) and "cid" not in header.lower():
+        origin = "The header names CAS numbers, so this may be one without its hyphens rather than a CID."
+        numbers = (text for text in texts if text.isdecimal() and text not in doubts)
+        doubts |= {text: f"{origin} Write it with its hyphens, or PubChem:CID{text} for the CID." for text in numbers}
+    return doubts

@@ -1,33 +1,37 @@
 """`biorelay annotate`: add identifiers and facts to a table. All that it tells the person goes to stderr."""
 
 import argparse
+import re
 import sys
 import textwrap
+import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 
 import anyio
-from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, Task, TimeRemainingColumn
-from rich.text import Text
 
-from biorelay._annotate.job import Advance, Job, Track, open_job
-from biorelay._annotate.plan import KINDS, Plan
+from biorelay._annotate.earlier import earlier_kind, kept_cells
+from biorelay._annotate.job import Job, Track, no_tracking, open_job
+from biorelay._annotate.plan import ALL_FIELDS, KINDS, Plan
 from biorelay._cli.usage import FAILED, UsageError
 from biorelay._connection import Connection, RequestCount
+from biorelay._provenance import read_provenance, write_provenance
 from biorelay._render.text import counted, note
-from biorelay._tables import CellValue, TableError
+from biorelay._tables import ADDED_PREFIX, CellValue, TableError
+from biorelay._tables.added import Naming, Unchanged
+from biorelay._tables.cells import REMEMBERED_VALUES
 from biorelay._tables.table import Table, open_table
-from biorelay._tables.writing import check_destination, write_table
+from biorelay._tables.writing import check_destination, check_names, write_table
 from biorelay_contracts.errors import BiorelayError, ServiceUnavailableError, excerpt
 from biorelay_contracts.protocol import CallOptions
 
 STATUS_ORDER = ("ok", "ambiguous", "not_found", "invalid", "empty", "error")
 MAX_ROWS_SHOWN = 10
-RATE_PERIOD = 120
-"""Seconds over which a progress bar measures the rate. Answers come in bursts, up to a minute apart."""
+
+_READING_OPTIONS = ("sheet", "delimiter", "encoding", "header_row", "no_header")
+_RECORDED_OPTIONS = ("column", "kind", "organism", "prefix", "fresh", "formula_guard", *_READING_OPTIONS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--as", dest="kind", required=True, type=str.lower, choices=KINDS, help="Say what the column holds.")
     add("--organism", metavar="X", help="Give the name or taxon id of the organism. The default is human.")
     add("--fields", nargs="+", action="extend", default=[], metavar="NAME", help="Add more columns, as listed below.")
+    add("--prefix", type=_prefix, default=ADDED_PREFIX, metavar="TEXT", help="Start the new names with this text.")
     add("-o", "--output", required=True, metavar="OUT", help="Write a .csv, .tsv or .xlsx, or - for standard output.")
     add("--overwrite", action="store_true", help="Allow the result to replace the input file.")
     add("--fresh", action="store_true", help="Ask the sources again, ignoring the cache and any interrupted run.")
+    add(
+        "--no-formula-guard",
+        dest="formula_guard",
+        action="store_false",
+        help="Write CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
+    )
     add = parser.add_argument_group("options for a table that is not read correctly").add_argument
     add("--sheet", metavar="NAME", help="Read the sheet with this name or number.")
     add("--delimiter", metavar="CHARACTER", help="Split lines at this character. You can also write tab or none.")
@@ -51,6 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "\n\n".join(textwrap.fill(text, width=78) for text in [*map(_list_fields, KINDS), exit_status])
 
 
+def _prefix(text: str) -> str:
+    """The prefix, with an underscore after it unless it ends in a separator of its own."""
+    if not re.fullmatch(r"[^\W\d][\w.-]{0,49}", text):
+        raise argparse.ArgumentTypeError("Give a word of at most 50 letters, digits and underscores, such as protein_.")
+    return f"{text}_" if text[-1].isalnum() else text
+
+
 def _list_fields(kind: str) -> str:
     names = [name for name in KINDS[kind].available_fields if name not in KINDS[kind].default_fields]
     return f"For a {kind}, --fields takes {', '.join(names)}."
@@ -59,12 +77,13 @@ def _list_fields(kind: str) -> str:
 def run(options: argparse.Namespace) -> int:
     try:
         plan, connection = Plan(options.kind, options.organism, options.fields), Connection()
-        with _open_table(options) as table:
+        with _open_table(options, plan) as table:
             check_destination(table, options.output, overwrite_input=options.overwrite)
-            for assumption in table.notes:
+            check_names(table, plan.all_fields)
+            for assumption in [*table.notes, *_replacement_notes(table, plan)]:
                 note(assumption)
-            texts = (value.text for value in table.values())
-            with open_job(plan, texts, connection, CallOptions(fresh=options.fresh)) as job:
+            call_options = CallOptions(fresh=options.fresh)
+            with open_job(plan, table.layout.distinct, connection, call_options, table.column_name) as job:
                 return _annotate(table, job, connection, options)
     except ServiceUnavailableError:
         raise  # A full disk is no wrong usage.
@@ -72,9 +91,10 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(str(error)) from error
 
 
-def _open_table(options: argparse.Namespace) -> AbstractContextManager[Table]:
-    reading = {name: getattr(options, name) for name in ("sheet", "delimiter", "encoding", "header_row", "no_header")}
-    return open_table(options.file, options.column, **reading)
+def _open_table(options: argparse.Namespace, plan: Plan) -> AbstractContextManager[Table]:
+    reading = {name: getattr(options, name) for name in _READING_OPTIONS}
+    naming = Naming(options.prefix, ALL_FIELDS)
+    return open_table(options.file, options.column, naming=naming, numeric_header=plan.kind.numeric_header, **reading)
 
 
 def _annotate(table: Table, job: Job, connection: Connection, options: argparse.Namespace) -> int:
@@ -83,13 +103,26 @@ def _annotate(table: Table, job: Job, connection: Connection, options: argparse.
     summary = _Summary(table, job)
     try:
         requests = anyio.run(_run_job, job, connection)
-        write_table(table, options.output, job.plan.columns, summary.cells_for, overwrite_input=options.overwrite)
+        write_table(
+            table,
+            options.output,
+            job.plan.all_fields,
+            summary.cells_for,
+            overwrite_input=options.overwrite,
+            formula_guard=options.formula_guard,
+            prose=job.plan.prose_fields,
+        )
     except KeyboardInterrupt:
         note(f"The job was interrupted. {run_again} to go on from here.")
         raise
+    except BrokenPipeError:
+        note("Standard output was closed before the whole result was written.")
+        return FAILED if any(job.row(text).status == "error" for text in job.texts) else 0
+    if options.output != "-":
+        _write_provenance(table, job, summary, options)
     summary.show(options.output, requests)
-    if summary.statuses["error"]:
-        note(f"{run_again} to fill in the rows marked error.")
+    if summary.statuses["error"] or summary.kept:
+        note(f"{run_again} to {'fill in the rows marked error' if summary.statuses['error'] else 'refresh them'}.")
         return FAILED
     job.remove_journal()
     return 0
@@ -99,12 +132,24 @@ async def _run_job(job: Job, connection: Connection) -> str:
     """Run the job, and return a sentence on the requests that it cost."""
     async with connection:
         before = await connection.count_requests()
-        with _progress_bars() as track:
-            await job.run(track)
+        with _progress() as track:
+            await job.run(track, lambda message: note(f"Warning: {message}"))
         return _describe_requests(before, before and await connection.count_requests())
 
 
 # Before and during the job
+
+
+def _replacement_notes(table: Table, plan: Plan) -> list[str]:
+    """A warning if the table holds a result of another kind under the same prefix."""
+    header = table.layout.header
+    kind = earlier_kind(header.earlier.values())
+    if kind in (None, plan.kind_name):
+        return []
+    return [
+        f"Warning: The table was annotated as {kind}s before, and the result replaces those {header.prefix} columns. "
+        f"To keep both, give --prefix {plan.kind_name}_."
+    ]
 
 
 def _describe_work(table: Table, job: Job) -> str:
@@ -112,7 +157,7 @@ def _describe_work(table: Table, job: Job) -> str:
     resumed = f", {matched:,} of them matched by an earlier run" if matched else ""
     return (
         f"The table has {counted(table.row_count, 'row')} and {counted(len(job.texts), 'distinct value')}{resumed}. "
-        f"The job should take {_duration(job.estimate_seconds())}, or less if answers are cached."
+        f"The job should take {_duration(job.estimate_seconds())}, or less if answers are cached or indexed."
     )
 
 
@@ -125,31 +170,12 @@ def _duration(seconds: float) -> str:
     return f"about {hours} h {minutes} min" if hours else f"about {minutes} min"
 
 
-@contextmanager
-def _progress_bars() -> Iterator[Track]:
-    """A bar for each step, shown only on a terminal."""
-    counts = "{task.completed:,}/{task.total:,}"
-    with Progress(
-        *("{task.description}", BarColumn(), counts, _RateColumn(), TimeRemainingColumn(), "left"),
-        console=Console(stderr=True),
-        disable=not sys.stderr.isatty(),
-        transient=True,
-        redirect_stdout=False,
-        refresh_per_second=4,
-        speed_estimate_period=RATE_PERIOD,
-    ) as bars:
+def _progress() -> AbstractContextManager[Track]:
+    if not sys.stderr.isatty():
+        return nullcontext(no_tracking)
+    from biorelay._cli.progress import progress_bars  # Slow to import.
 
-        def track(title: str, total: int) -> Advance:
-            advance = partial(bars.advance, bars.add_task(title, total=total))
-            advance(0)  # The rate is measured from this first sample.
-            return advance
-
-        yield track
-
-
-class _RateColumn(ProgressColumn):
-    def render(self, task: Task) -> Text:
-        return Text(f"{task.speed:,.1f}/s" if task.speed else "")
+    return progress_bars()
 
 
 # After the job
@@ -169,18 +195,25 @@ class _Summary:
 
     def __init__(self, table: Table, job: Job) -> None:
         self.statuses: Counter[str] = Counter()
+        self.kept = 0
+        """The rows whose lookup failed, and which keep an earlier result."""
         self._job = job
+        self._row = lru_cache(REMEMBERED_VALUES)(job.row)
         self._row_numbers = iter(table.layout.data_rows)
         self._rows_to_check: dict[str, str] = {}
 
-    def cells_for(self, text: str) -> list[CellValue]:
+    def cells_for(self, text: str, earlier: Mapping[str, Unchanged]) -> list[CellValue]:
         """The added cells of the table's next row, whose value is `text`."""
-        row, number = self._job.row(text), next(self._row_numbers)
-        self.statuses[row.status] += 1
+        row, number = self._row(text), next(self._row_numbers)
         if row.status not in ("ok", "empty") and len(self._rows_to_check) < MAX_ROWS_SHOWN:
             line = f"- row {number}: {excerpt(text, 40)}: {row.status}. {excerpt(row.note or '', 160)}"
             # One error is enough: they share a cause, and would crowd out the rows that the user can correct.
             self._rows_to_check.setdefault("" if row.status == "error" else text, line)
+        if earlier and (cells := kept_cells(row, earlier, self._job.plan)):
+            self.kept += 1
+            self.statuses[earlier["status"]] += 1
+            return cells
+        self.statuses[row.status] += 1
         return row.cells
 
     def show(self, output: str, requests: str) -> None:
@@ -191,7 +224,19 @@ class _Summary:
             note("These are the first rows that need a look:")
             for line in self._rows_to_check.values():
                 note(line)
-        for message in self._job.warnings:
-            note(f"Warning: {message}")
         if self._job.outage:
-            note(f"The job stopped early. {self._job.outage}")
+            note(f"The job stopped early, at {time.strftime('%H:%M')}. {self._job.outage}")
+        if self.kept:
+            note(f"The earlier result was kept in {counted(self.kept, 'row')} whose lookup failed.")
+
+
+def _write_provenance(table: Table, job: Job, summary: _Summary, options: argparse.Namespace) -> None:
+    chosen = {name: getattr(options, name) for name in _RECORDED_OPTIONS} | {"fields": job.plan.fields}
+    header = table.layout.header
+    read = {"file": options.file, "sha256": table.snapshot.sha256, "column": table.column_name, "rows": table.row_count}
+    holds_other_result = Naming(fields=ALL_FIELDS).columns_of_any_result(header.names) - header.earlier.keys()
+    if summary.kept or holds_other_result:
+        read["provenance"] = read_provenance(options.file)
+    write_provenance(
+        options.output, "annotate", chosen, read, job.uses, statuses=summary.statuses, kept_rows=summary.kept or None
+    )

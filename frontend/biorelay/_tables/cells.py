@@ -4,16 +4,22 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 CellValue = str | int | float | None
 
 ADDED_PREFIX = "biorelay_"
-"""The start of the name of every column that biorelay adds."""
+"""The start of the name of every column that biorelay adds, unless the user chooses another."""
+REMEMBERED_VALUES = 1 << 15
+"""For how many distinct values the work on a cell is remembered. Long tables repeat their genes or compounds."""
+NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 
 # Rows
 
-# Neither "#N/A" nor "#12" starts a comment. A list pasted from a chat starts with a Markdown fence.
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]$|\d)|```")
+# Neither "#N/A" nor "#12" starts a comment. A list pasted from a chat starts with a Markdown fence. GEO and the
+# Drug Repurposing Hub start their metadata with "!" or "^".
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]$|\d)|```|[!^]")
+_CLOSING_LINE = re.compile(r"\s*(?:```|!\w+_table_end)\s*")
 
 
 @dataclass(slots=True)
@@ -43,9 +49,9 @@ class Row:
         return not self.formulas and not any(map(tidy, self.cells))
 
     @property
-    def is_closing_fence(self) -> bool:
-        """Whether this is the last line of a Markdown code block, which a list pasted from a chat ends with."""
-        return self.cell(0).strip() == "```" and self.filled == 1
+    def is_closing_line(self) -> bool:
+        """Whether this line ends a table of GEO's, or the Markdown code block of a list pasted from a chat."""
+        return bool(_CLOSING_LINE.fullmatch(self.cell(0))) and self.filled == 1
 
     @property
     def is_comment(self) -> bool:
@@ -56,7 +62,8 @@ def without_gaps(rows: Iterable[Row]) -> Iterator[Row]:
     """The rows, with a blank one for each that a workbook does not store."""
     expected = 1
     for row in rows:
-        yield from (Row(number, []) for number in range(expected, row.number))
+        if row.number > expected:
+            yield from (Row(number, []) for number in range(expected, row.number))
         yield row
         expected = row.number + 1
 
@@ -86,6 +93,7 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+@lru_cache(REMEMBERED_VALUES)
 def clean_text(text: str) -> str:
     """A cell as an identifier: tidied, with `2244` for `2244.0`, and `SEPT9` for `'SEPT9` or `="SEPT9"`."""
     text = tidy(text)
@@ -150,7 +158,17 @@ def delimited_line(cells: Iterable[str], delimiter: str) -> str:
     Unlike `csv.writer` it also quotes a cell such as `a;=1`, since a spreadsheet that is set to another
     delimiter would split it there and find a formula.
     """
+    cells = list(cells)
+    line = delimiter.join(cells)
+    if line.count(delimiter) < len(cells) and not _may_need_quotes(delimiter).search(line):
+        return line
     return delimiter.join(
         '"' + cell.replace('"', '""') + '"' if delimiter in cell or _NEEDS_QUOTES.search(cell) else cell
         for cell in cells
     )
+
+
+@cache
+def _may_need_quotes(delimiter: str) -> re.Pattern[str]:
+    """A quick test of a whole line, which spares most lines the test of each cell."""
+    return re.compile('["\r\n,;\t]'.replace(delimiter, ""))

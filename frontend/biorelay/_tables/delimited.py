@@ -72,6 +72,10 @@ _SPELLINGS = {
 }
 _QUOTED = re.compile(r'(?<!\w)"[^"]*"')
 _QUOTED_WORDS = re.compile(r'"" ""|"" [-\d]')
+_METADATA = ("#", "!", "^")
+_FASTA_HEADER = re.compile(r"(?<![A-Za-z0-9])(?:sp|tr)\|[\w.-]+\|(?:\w+ [^\t\r\n]{0,300}? OS=)?")
+_ACCESSION = r"(?:[A-Z]{3}__)?[A-Z][0-9][A-Z0-9]{3}[0-9](?:[A-Z][A-Z0-9]{2}[0-9])?(?:-[0-9]+)?"
+_PROTEIN_GROUP = re.compile(rf"\b{_ACCESSION};(?={_ACCESSION}\b)")
 
 
 def _parse_delimiter(option: str) -> str:
@@ -102,10 +106,12 @@ def _detect_delimiter(sample: list[str], column: str | None) -> str:
 
 
 def _without_quoted_text(sample: list[str]) -> list[str]:
-    """The lines without comments, quoted text and chemical names, where a delimiter would not count."""
-    text = "".join(line for line in sample if line.strip() and not line.startswith("#"))
+    """The lines without comments, quoted text, chemical names and protein groups, where a delimiter would not count."""
+    text = "".join(line for line in sample if line.strip() and not line.lstrip('"').startswith(_METADATA))
     text = COMMAS_IN_A_NAME.sub("", _QUOTED.sub('""', text))
-    return re.findall(r"[^\r\n]+", text)
+    lines = re.findall(r"[^\r\n]+", _FASTA_HEADER.sub("", text))
+    ungrouped = [_PROTEIN_GROUP.sub("", line) for line in lines]
+    return lines if lines and ";" in ungrouped[0] else ungrouped
 
 
 def _split_counts(lines: list[str], candidate: str) -> tuple[int, int]:

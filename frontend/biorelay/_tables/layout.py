@@ -1,46 +1,21 @@
-"""Where things lie in a table: its header, the chosen column, the data rows, and the columns to add."""
+"""Where things lie in a table: its header, the chosen column and the data rows."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain
 from statistics import median_high
 
-from .cells import ADDED_PREFIX, COMMAS_IN_A_NAME, CellValue, Row, clean_text, find_name, name_key, tidy
+from .added import is_result_header
+from .cells import COMMAS_IN_A_NAME, NUMBER, Row, clean_text, find_name, name_key, tidy
+from .columns import HeaderOptions, choose_column, sounds_like_header
 from .errors import TableError, listing, quoted
 
 _HEAD_ROWS = 1000
 _HEAD_CELLS = 200_000
 _TITLE_ROWS_OF_A_LIST = 5
-_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
-_HEADER_WORD = (
-    r"(?:gene|symbol|protein|compound|chemical|substance|molecule|drug|metabolite|target|name|id|identifier"
-    r"|accession|entry|number|no|nr|rn|list|input|query|value|official|approved|hgnc|ncbi|entrez|ensembl"
-    r"|uniprot|uniprotkb|string|pubchem|cid|cas|iupac|canonical|isomeric|smiles|inchi|inchikey)s?"
-)
-# Alone, NO and Rn are chemicals. The last two are R's default names.
-_HEADER = re.compile(rf"(?!(?:nos?|nr|rn)$)(?:{_HEADER_WORD}){{1,4}}|x|v1")
 _TOTAL_LABELS = ("total", "totals", "grandtotal", "sum")
 _INVERTED_NAME = re.compile(r"(?<![^,])[^,]*[a-z], [a-z]{2}")  # As in "acetic acid, sodium salt".
-
-
-@dataclass(frozen=True)
-class HeaderOptions:
-    """What the user said about the header and the chosen column."""
-
-    column: str | None
-    header_row: int | None
-    no_header: bool
-
-    @property
-    def position(self) -> int | None:
-        """The column's index, if it is given by number."""
-        return int(self.column) - 1 if self.column and re.fullmatch("[0-9]{1,9}", self.column) else None
-
-    @property
-    def name(self) -> str | None:
-        """The column's name, if it is given by name."""
-        return self.column if self.position is None else None
 
 
 @dataclass(frozen=True)
@@ -54,6 +29,10 @@ class Header:
     """One name for each column of the data rows."""
     column: int
     """The index of the chosen column."""
+    prefix: str
+    """The start of the names of the columns to add."""
+    earlier: Mapping[int, str]
+    """The field of each column that an earlier run added under that prefix, by index."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +47,8 @@ class Layout:
     widest_title: int
     """The most cells of any row above the data."""
     longest_cell: int
+    distinct: Sequence[str]
+    """The cleaned texts of the chosen column, each once and in order, without the blank one."""
     ends_with_total: bool
     """Whether the last row's chosen cell is a label such as "Total" rather than a value."""
     merged_texts: Mapping[int, str] = field(default_factory=dict)
@@ -85,9 +66,9 @@ def read_head(rows: Iterable[Row], options: HeaderOptions) -> list[Row]:
     """The first rows that are not blank, starting at the header if the user named its row."""
     head, size = [], 0
     for row in rows:
-        if row.number >= (options.header_row or 1) and not row.is_blank:
+        if row.number >= (options.header_row or 1) and not (row.is_blank or row.is_closing_line):
             head.append(row)
-            size += len(row.cells)
+            size += 0 if row.is_comment else len(row.cells)
         if len(head) == _HEAD_ROWS or size > _HEAD_CELLS:
             break
     return head
@@ -104,12 +85,15 @@ def find_header(head: list[Row], options: HeaderOptions) -> Header:
         return _without_header(head, options)
     body = [other for other in head if other.number > row.number]
     names = ["", *row.cells] if _has_row_names(row, body, options) else row.cells
-    return Header(row.number, row.number + 1, names, _choose_column(names, body, options))
+    column = choose_column(names, body, options)
+    return Header(
+        row.number, row.number + 1, names, column, options.naming.prefix, options.naming.earlier_columns(names)
+    )
 
 
 def _header_row(head: list[Row], options: HeaderOptions) -> Row | None:
     """The row that names the columns, or None if the data starts without one."""
-    annotated = next((row for row in head if f"{ADDED_PREFIX}status" in row.cells), None)
+    annotated = next((row for row in head if is_result_header(row.cells)), None)
     if options.no_header:
         return annotated  # An earlier run gave the table a header.
     if options.header_row:
@@ -125,7 +109,8 @@ def _header_row(head: list[Row], options: HeaderOptions) -> Row | None:
 
 def _header_among(candidates: list[Row], head: list[Row]) -> Row:
     """The header among the rows that hold the column's name, which a title, comment or data row may hold too."""
-    usual_fill, by_number = _usual_fill(head), {row.number: row for row in head}
+    rows = [row for row in head if not row.is_comment] or head
+    usual_fill, by_number = _usual_fill(rows), {row.number: row for row in head}
 
     def unlikeliness(row: Row) -> tuple[bool, ...]:
         is_set_apart = row.number + 1 not in by_number
@@ -135,7 +120,7 @@ def _header_among(candidates: list[Row], head: list[Row]) -> Row:
     above = by_number.get(row.number - 1)
     is_inside_table = above and not above.is_comment and above.filled >= max(row.filled, 2)
     if is_inside_table and (len(candidates) > 1 or row is head[-1] or _holds_number(row)):
-        names = _header_of_table(head, HeaderOptions(None, None, False)).cells
+        names = _header_of_table(rows, HeaderOptions()).cells
         raise TableError(
             f"The name given with --column is in row {row.number}, which looks like data. The columns seem "
             f"to be {listing(names)}. Choose one of them, or give --header-row {row.number}."
@@ -147,7 +132,7 @@ def _commented_header(head: list[Row], rows: list[Row]) -> Row | None:
     """A header that looks like a comment, such as `#node1`: it is as wide as the table, and right above it."""
     above = next((row for row in head if row.number == rows[0].number - 1), None)
     fits = above and above.filled >= _usual_fill(rows) and len(above.cells) == len(rows[0].cells)
-    return above if above and fits and not above.cell(0).startswith("# ") else None
+    return above if above and fits and not above.cell(0).startswith(("# ", "!", "^")) else None
 
 
 def _header_of_table(rows: list[Row], options: HeaderOptions) -> Row:
@@ -170,18 +155,13 @@ def _header_of_list(rows: list[Row]) -> Row | None:
     header = None
     for row, below in zip(rows[:_TITLE_ROWS_OF_A_LIST], [*rows[1:], rows[-1]], strict=False):
         text = tidy(" ".join(row.cells))
-        if _sounds_like_header(text) or row.filled > 1:
+        if sounds_like_header(text) or row.filled > 1:
             header = row
             if below.number == row.number + 1:
                 break
         elif " " not in text and below.number == row.number + 1:
             break  # This is no title, so the values have begun.
     return header
-
-
-def _sounds_like_header(text: str) -> bool:
-    """Whether the text is a usual column name: `Gene symbol` or `CAS No.`, but not `protein kinase C`."""
-    return bool(_HEADER.fullmatch(name_key(text)))
 
 
 def _without_header(head: list[Row], options: HeaderOptions) -> Header:
@@ -191,8 +171,8 @@ def _without_header(head: list[Row], options: HeaderOptions) -> Header:
     if options.name and len(used) > 1:
         raise TableError("With --no-header the columns have no names. Give a number, such as --column 1.")
     names = [f"column_{number}" for number in range(1, max(len(row.cells) for row in body) + 1)]
-    column = min(used) if len(used) == 1 and options.position is None else _choose_column(names, body, options)
-    return Header(None, body[0].number, names, column)
+    column = min(used) if len(used) == 1 and options.position is None else choose_column(names, body, options)
+    return Header(None, body[0].number, names, column, options.naming.prefix, {})
 
 
 def _usual_fill(rows: list[Row]) -> int:
@@ -208,7 +188,7 @@ def _is_title(row: Row, usual_fill: int) -> bool:
 
 
 def _holds_number(row: Row) -> bool:
-    return any(_NUMBER.fullmatch(tidy(cell)) for cell in row.cells)
+    return any(NUMBER.fullmatch(tidy(cell)) for cell in row.cells)
 
 
 def _has_row_names(header: Row, body: list[Row], options: HeaderOptions) -> bool:
@@ -238,48 +218,7 @@ def _unquoted(row: Row) -> str:
 
 
 def _is_numeric(body: list[Row], column: int) -> bool:
-    return all(_NUMBER.fullmatch(row.cells[column]) for row in body)
-
-
-# Choosing the column
-
-
-def _choose_column(names: Sequence[str], body: list[Row], options: HeaderOptions) -> int:
-    """The index of the column that the user chose, or of the only one there is."""
-    if options.column is None:
-        matches = [index for index, name in enumerate(names) if tidy(name) and not _is_added(name)]
-    else:
-        matches = find_name(options.column, names)
-        width = max([len(names), *(len(row.cells) for row in body)])
-        if not matches and options.position is not None and 0 <= options.position < width:
-            matches = [options.position]
-    if len(matches) != 1:
-        raise TableError(_column_problem(names, matches, options) + _row_names_hint(names, body))
-    return matches[0]
-
-
-def _column_problem(names: Sequence[str], matches: list[int], options: HeaderOptions) -> str:
-    """The message for a --column that is missing, or fits several columns or none."""
-    existing = listing([tidy(name) for name in names if tidy(name)])
-    if options.column is None:
-        return (
-            f"The table has several columns: {existing}. Choose one with --column, by name or number. "
-            "If each whole line is one value, give --delimiter none."
-        )
-    if matches:
-        numbers = " or ".join(f"--column {index + 1}" for index in matches)
-        return f"Several columns are named {quoted(options.column)}. Give {numbers}."
-    return (
-        f"There is no column {quoted(options.column)}. The columns are {existing}. Choose one with --column, "
-        "by name or number. If these are not the columns, give --header-row, --no-header or --delimiter."
-    )
-
-
-def _row_names_hint(names: Sequence[str], body: list[Row]) -> str:
-    """A sentence that points to an unnamed first column, where R and pandas keep the genes; otherwise nothing."""
-    if not names or tidy(names[0]) or not body or not tidy(body[0].cell(0)):
-        return ""
-    return f" The first column, with {quoted(body[0].cell(0))}, has no name: it is --column 1."
+    return all(NUMBER.fullmatch(row.cells[column]) for row in body)
 
 
 # Measuring and checking the data
@@ -287,45 +226,50 @@ def _row_names_hint(names: Sequence[str], body: list[Row]) -> str:
 
 def measure(rows: Iterable[Row], header: Header) -> Layout:
     """Measure the table. This reads every row, so that a fault shows before a long job starts."""
-    earlier = _added_earlier(header)
-    if header.column in earlier:
+    if header.column in header.earlier:
         raise TableError(
-            f"The column {quoted(earlier[header.column])} would be replaced by the result. "
-            "Rename it, or choose another with --column."
+            f"The column {quoted(header.names[header.column])} would be replaced by the result. "
+            "Choose another with --column, or give the new columns another --prefix."
         )
     last = Row(header.first_data_row - 1, [])
     width, widest_title, longest_cell = len(header.names), 0, 0
+    texts: dict[str, None] = {}
     for row in rows:
-        longest_cell = max(longest_cell, max(map(len, row.cells), default=0))
+        if row.line is None or len(row.line) > longest_cell:
+            longest_cell = max([longest_cell, *map(len, row.cells)])
         if row.number < header.first_data_row:
             widest_title = max(widest_title, len(row.cells))
-        elif not (row.is_blank or row.is_closing_fence):
-            _check_formulas(row, header.column, earlier)
-            _check_split_name(row, header)
-            last, width = row, max(width, len(row.cells))
+        elif not (row.is_blank or row.is_closing_line):
+            if row.formulas:
+                _check_formulas(row, header)
+            if len(row.cells) > len(header.names):
+                _check_split_name(row, header)
+                width = max(width, len(row.cells))
+            texts[row.cell(header.column)], last = None, row
     data_rows = range(header.first_data_row, last.number + 1)
+    distinct = list(dict.fromkeys(filter(None, map(clean_text, texts))))
     ends_with_total = name_key(last.cell(header.column)) in _TOTAL_LABELS
-    return Layout(header, data_rows, width, widest_title, longest_cell, ends_with_total)
+    return Layout(header, data_rows, width, widest_title, longest_cell, distinct, ends_with_total)
 
 
-def _check_formulas(row: Row, column: int, earlier: dict[int, str]) -> None:
+def _check_formulas(row: Row, header: Header) -> None:
     """Refuse a chosen cell whose formula has no value, and a formula that the result would overwrite."""
-    if column in row.uncalculated:
+    if header.column in row.uncalculated:
         raise TableError(
             f"The formula in row {row.number} of the chosen column was saved without its value. Open the "
             "workbook in a spreadsheet program and save it again, or choose another with --column."
         )
     for index in row.formulas:
-        if index in earlier:
+        if index in header.earlier:
             raise TableError(
-                f"Row {row.number} has a formula under {quoted(earlier[index])}, which the result would "
+                f"Row {row.number} has a formula under {quoted(header.names[index])}, which the result would "
                 "replace. Rename that column to keep it."
             )
 
 
 def _check_split_name(row: Row, header: Header) -> None:
     """Refuse an unquoted name that its commas split, since the wrong text would be looked up."""
-    if row.line is None or len(row.cells) <= len(header.names):
+    if row.line is None:
         return
     line = ",".join(row.cells)
     chosen_end = len(",".join(row.cells[: header.column + 1]))
@@ -340,45 +284,3 @@ def _check_split_name(row: Row, header: Header) -> None:
                 f"{quoted(line[name.start() :])}. Put the name in double quotes, "
                 "or give --delimiter none if each whole line is one value."
             )
-
-
-# Placing the added columns
-
-
-class AddedColumns:
-    """The columns that a result adds: their places, and their cells for each row.
-
-    A column from an earlier run keeps its place, so that formulas which refer to it stay right.
-    The others follow the user's last column.
-    """
-
-    def __init__(self, layout: Layout, names: Sequence[str], cells_for: Callable[[str], Sequence[CellValue]]) -> None:
-        if len(set(names)) < len(names) or not all(map(_is_added, names)):
-            raise ValueError(f"Added columns need distinct names with the prefix: {names}")
-        self.layout = layout
-        self._cells_for = cells_for
-        earlier = _added_earlier(layout.header)
-        kept = {name: index for index, name in reversed(earlier.items()) if name in map(str.lower, names)}
-        self.user_width = 1 + max(index for index in range(layout.width) if index not in earlier)
-        free = (index for index in count(self.user_width) if index not in kept.values())
-        self.names = {kept[name.lower()] if name.lower() in kept else next(free): name for name in names}
-        """The name of each added column, by its index."""
-        self.new = self.names.keys() - kept.values()
-        """The columns that no earlier run added."""
-        self.obsolete = earlier.keys() - self.names.keys()
-        """The columns of an earlier run that are no longer asked for."""
-        self.refreshes = bool(earlier)
-        self.width = max([layout.width, *(index + 1 for index in self.names)])
-
-    def cells(self, row: Row) -> dict[int, CellValue]:
-        """The added cells of a data row, by column."""
-        return dict(zip(self.names, self._cells_for(self.layout.text_of(row)), strict=True))
-
-
-def _is_added(name: str) -> bool:
-    return tidy(name).lower().startswith(ADDED_PREFIX)
-
-
-def _added_earlier(header: Header) -> dict[int, str]:
-    """The names of the columns that an earlier run added, by index."""
-    return {index: tidy(name).lower() for index, name in enumerate(header.names) if _is_added(name)}

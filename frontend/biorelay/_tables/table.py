@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from .cells import Row, find_name, without_gaps
+from .added import Naming
+from .cells import Row, find_name, tidy, without_gaps
+from .columns import HeaderOptions, counts_up
 from .delimited import TextFile
 from .errors import TableError, listing, quoted
-from .files import Lines, Origin, Snapshot, take_snapshot
-from .layout import Header, HeaderOptions, Layout, find_header, measure, read_head
+from .files import Lines, Snapshot, take_snapshot
+from .layout import Header, Layout, find_header, measure, read_head
 
 if TYPE_CHECKING:
     from .xlsx_reader import Sheet
@@ -42,7 +44,7 @@ class Table:
 
     source: "TextFile | Sheet"
     layout: Layout
-    origin: Origin | None
+    snapshot: Snapshot
     notes: list[str]
     """Messages for the user about what was assumed, each with the option that overrides it."""
 
@@ -50,6 +52,12 @@ class Table:
     def encoding(self) -> str | None:
         """The encoding that a text file was read in, or None for a workbook."""
         return self.source.lines.encoding if isinstance(self.source, TextFile) else None
+
+    @property
+    def column_name(self) -> str:
+        """The chosen column's header, which may be blank."""
+        header = self.layout.header
+        return tidy("".join(header.names[header.column : header.column + 1]))
 
     @property
     def row_count(self) -> int:
@@ -78,16 +86,19 @@ def open_table(
     encoding: str | None = None,
     header_row: int | None = None,
     no_header: bool = False,
+    naming: Naming | None = None,
+    numeric_header: str = "",
 ) -> Iterator[Table]:
     """Open a file, or standard input for "-". `column` and `sheet` take a name or a number from 1.
 
-    The whole input is read and checked here. The caller should show `Table.notes` to the user.
+    `HeaderOptions` explains the last two arguments. The whole input is read and checked here.
+    The caller should show `Table.notes` to the user.
     """
     if header_row is not None and header_row < 1:
         raise TableError("Rows are counted from 1. Give --header-row a number of 1 or more.")
     if header_row and no_header:
         raise TableError("--header-row and --no-header contradict each other. Give only one of them.")
-    options = HeaderOptions(column or None, header_row, no_header)
+    options = HeaderOptions(column or None, header_row, no_header, naming or Naming(), numeric_header)
     with take_snapshot(os.fspath(path)) as snapshot:
         _refuse_unreadable_formats(snapshot)
         if snapshot.starts_with(_ZIP):
@@ -111,7 +122,7 @@ def _open_text(snapshot: Snapshot, options: HeaderOptions, delimiter: str | None
     notes = [*text.lines.notes]
     if layout.width > len(header.names):
         notes.append("Some rows have more cells than the header. If a cell holds the delimiter, put it in quotes.")
-    return Table(text, layout, snapshot.origin, notes + _header_notes(header, options) + _total_notes(layout))
+    return Table(text, layout, snapshot, notes + _layout_notes(layout, options))
 
 
 def _open_workbook(snapshot: Snapshot, options: HeaderOptions, sheet_name: str | None) -> Table:
@@ -124,7 +135,7 @@ def _open_workbook(snapshot: Snapshot, options: HeaderOptions, sheet_name: str |
     notes = []
     if not sheet_name and len(sheets) > 1:
         notes.append(f"The table was taken from the sheet {quoted(sheet.name)}. Give --sheet to choose another.")
-    return Table(sheet, layout, snapshot.origin, notes + _header_notes(header, options) + _total_notes(layout))
+    return Table(sheet, layout, snapshot, notes + _layout_notes(layout, options))
 
 
 def _named_sheet(sheets: "list[Sheet]", wanted: str) -> "Sheet":
@@ -138,6 +149,8 @@ def _named_sheet(sheets: "list[Sheet]", wanted: str) -> "Sheet":
 
 def _sheet_with_the_table(sheets: "list[Sheet]", options: HeaderOptions) -> "Sheet":
     """The only visible sheet that has the chosen column, or else the only one that is not empty."""
+    if len(sheets) == 1:
+        return sheets[0]
     heads = {sheet: head for sheet in sheets if sheet.is_visible and (head := read_head(sheet.rows(), options))}
     fitting = [
         sheet
@@ -159,6 +172,10 @@ def _with_merged_cells(layout: Layout, sheet: "Sheet") -> Layout:
     return replace(layout, width=max(layout.width, merged_width), merged_texts=merged_texts)
 
 
+def _layout_notes(layout: Layout, options: HeaderOptions) -> list[str]:
+    return _header_notes(layout.header, options) + _column_notes(layout, options) + _total_notes(layout)
+
+
 def _header_notes(header: Header, options: HeaderOptions) -> list[str]:
     """A note on which row was taken as the header, unless the user said so or it is plain to see."""
     if options.no_header or options.header_row or (header.row == 1 and options.name):
@@ -169,6 +186,22 @@ def _header_notes(header: Header, options: HeaderOptions) -> list[str]:
     name = "".join(header.names[header.column : header.column + 1])
     holding = f", with {quoted(name)}," if name.strip() else ""
     return [f"Row {header.row}{holding} is the header. If that is wrong, give --header-row or --no-header."]
+
+
+def _column_notes(layout: Layout, options: HeaderOptions) -> list[str]:
+    """Notes on a column that was taken unasked although it has no name, and on one that may be the wrong one."""
+    header, values, notes = layout.header, layout.distinct, []
+    if options.column is None and values and not tidy(header.names[header.column]):
+        notes.append(
+            f"Column {header.column + 1}, with {quoted(values[0])}, is looked up, as the named one holds numbers. "
+            "Give --column to choose another."
+        )
+    if counts_up(values):
+        notes.append(
+            f"Warning: The column counts up from {values[0]} to {values[-1]}, so it probably holds row numbers. "
+            "They are looked up as identifiers all the same. If that is wrong, choose another with --column."
+        )
+    return notes
 
 
 def _total_notes(layout: Layout) -> list[str]:

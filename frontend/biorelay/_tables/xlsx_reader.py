@@ -180,6 +180,8 @@ class StoredRow:
     cell_starts: dict[int, int] = field(default_factory=dict)
     """The offset of each cell by column, including cells that hold only a format."""
     content_end: int = 0
+    has_addresses: bool = True
+    """Whether every cell spells out its address."""
 
 
 class Sheet:
@@ -286,7 +288,8 @@ class _StreamParser:
     def _characters(self, text: str) -> None:
         if self._in_text:
             self._text += text
-            CELL_LIMIT.check(len(self._text), "A cell")
+            if len(self._text) > CELL_LIMIT.most:
+                CELL_LIMIT.check(len(self._text), "A cell")
 
 
 def _refuse_doctype(*_declaration: object) -> NoReturn:
@@ -349,6 +352,8 @@ class _SheetParser(_StreamParser):
     def _start_cell(self, attributes: dict[str, str]) -> None:
         letters = attributes.get("r", "").rstrip("0123456789")
         column = column_index_from_string(letters) - 1 if letters else self._column + 1
+        if not letters:
+            self._stored.has_addresses = False
         if column <= self._column:
             raise ValueError(f"the cells of row {self._stored.row.number} are out of order")
         self._column, self._cell, self._formula = column, attributes, None
@@ -363,7 +368,8 @@ class _SheetParser(_StreamParser):
                 row.uncalculated = [*row.uncalculated, self._column]
                 text = f"={self._formula}"
         if text or self._formula is not None:
-            row.cells += [""] * (self._column - len(row.cells))
+            if self._column > len(row.cells):
+                row.cells += [""] * (self._column - len(row.cells))
             row.cells.append(text)
 
     def _lacks_value(self, stored: str, kind: str) -> bool:

@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import unescape
-from itertools import count, groupby, pairwise
+from itertools import chain, count, islice, pairwise
 from typing import IO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -19,47 +19,55 @@ import openpyxl
 from openpyxl.utils.cell import absolute_coordinate, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
+from .added import AddedColumns
 from .cells import CellValue, Row
-from .errors import EXCEL_CELL_LIMIT, EXCEL_COLUMN_LIMIT
+from .errors import EXCEL_CELL_LIMIT
 from .files import CHUNK_SIZE
-from .layout import AddedColumns
 from .xlsx_reader import Sheet, StoredRow, Workbook, reporting_damage
-
-
-def _tag_pattern(*names: str) -> re.Pattern[bytes]:
-    """A pattern for the opening tags of these names. Group 1 is the namespace prefix with its colon, if any."""
-    return re.compile(rf"<(\w+:|)(?:{'|'.join(names)})(?=[\s/>])[^<>]*>".encode())
-
+from .xlsx_tags import attribute, tag_pattern, with_attribute
+from .xlsx_view import WIDTH_SAMPLE_ROWS, Styles, fitting_widths, frozen_view, show_added_columns, widths_xml
 
 # A new workbook
 
 _SHEET = "xl/worksheets/sheet1.xml"
-_SHEET_START = b'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>'
+_STYLES = "xl/styles.xml"
+_SHEET_START = b'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">'
 _SHEET_END = b"</sheetData></worksheet>"
 
 
-def write_new_workbook(rows: Iterable[Sequence[CellValue]], output: IO[bytes]) -> None:
-    """Write a workbook of one sheet. openpyxl supplies only the empty frame, as it would make `=1` a formula."""
-    empty = io.BytesIO()
+def write_new_workbook(
+    rows: Iterable[Sequence[CellValue]], output: IO[bytes], header_row: int = 1, prose: Collection[int] = ()
+) -> None:
+    """Write a workbook of one sheet, with fitting widths, a frozen header, and line breaks in the `prose` columns.
+
+    openpyxl supplies only the empty frame, as it would make `=1` a formula.
+    """
+    empty, rows = io.BytesIO(), iter(rows)
     openpyxl.Workbook().save(empty)
+    first_rows = list(islice(rows, WIDTH_SAMPLE_ROWS))
+    widths = fitting_widths(first_rows[header_row - 1 :], prose)
     with ZipFile(empty) as template, ZipFile(output, "w", ZIP_DEFLATED) as archive:
+        styles = Styles(template.read(_STYLES))
         for part in template.namelist():
             if part != _SHEET:
-                archive.writestr(part, template.read(part))
+                archive.writestr(part, styles.xml if part == _STYLES else template.read(part))
         with archive.open(_SHEET, "w") as sheet:
-            sheet.write(_SHEET_START)
-            for number, row in enumerate(rows, 1):
-                cells = b"".join(_cell_xml(column, number, value) for column, value in enumerate(row))
+            sheet.write(_SHEET_START + frozen_view(header_row) + widths_xml(widths) + b"<sheetData>")
+            for number, row in enumerate(chain(first_rows, rows), 1):
+                cells = b"".join(
+                    _cell_xml(column, number, value, style=styles.of_cell(column, prose))
+                    for column, value in enumerate(row)
+                )
                 sheet.write(b'<row r="%d">%b</row>' % (number, cells))
             sheet.write(_SHEET_END)
 
 
 # A patched workbook
 
-_SHEET_DATA = _tag_pattern("sheetData")
-_DIMENSION = _tag_pattern("dimension")
-_CALCULATION = _tag_pattern("calcPr")
-_CELL_REFERENCES = _tag_pattern(
+_SHEET_DATA = tag_pattern("sheetData")
+_DIMENSION = tag_pattern("dimension")
+_CALCULATION = tag_pattern("calcPr")
+_CELL_REFERENCES = tag_pattern(
     *("f", "definedName", "mergeCell", "hyperlink", "conditionalFormatting", "dataValidation"),
     *("autoFilter", "drawing", "legacyDrawing", "tablePart", "worksheetSource"),
 )
@@ -72,13 +80,17 @@ def write_patched_workbook(sheet: Sheet, added: AddedColumns, output: IO[bytes])
     tables = _ExcelTables(sheet, added)
     settings = _widen_filter_name(workbook.read(workbook.part), sheet, added)
     if added.refreshes:  # Formulas may depend on the cells that change.
-        settings = _CALCULATION.sub(lambda tag: _with_attribute(tag[0], "fullCalcOnLoad", 1), settings)
+        settings = _CALCULATION.sub(lambda tag: with_attribute(tag[0], "fullCalcOnLoad", 1), settings)
     changed = tables.parts | {workbook.part: settings}
+    prose_style = None
+    for part in workbook.related(workbook.part, "styles").values() if added.prose & added.new else ():
+        styles = Styles(workbook.read(part))
+        changed[part], prose_style = styles.xml, styles.wrapped
     with ZipFile(output, "w", ZIP_DEFLATED) as archive:
         for part in dict.fromkeys(workbook.archive.namelist()):
             with workbook.archive.open(part) as old, archive.open(part, "w") as new:
                 if part == sheet.part:
-                    _SheetPatcher(old, new, added, tables.header_cells).patch(sheet)
+                    _SheetPatcher(old, new, added, tables.header_cells, prose_style).patch(sheet)
                 elif part in changed:
                     new.write(changed[part])
                 else:
@@ -102,8 +114,14 @@ class _SheetPatcher:
     """Copies a sheet's XML from `old` to `new`, adding cells to each row on the way."""
 
     def __init__(
-        self, old: IO[bytes], new: IO[bytes], added: AddedColumns, header_cells: Mapping[int, CellValue]
+        self,
+        old: IO[bytes],
+        new: IO[bytes],
+        added: AddedColumns,
+        header_cells: Mapping[int, CellValue],
+        prose_style: str | None,
     ) -> None:
+        self._column_styles = dict.fromkeys(added.prose & added.new, prose_style)
         self._old, self._new = old, new
         self._added = added
         self._header = header = added.layout.header
@@ -133,8 +151,8 @@ class _SheetPatcher:
         layout = self._added.layout
         last_row = layout.data_rows.stop - 1 + self._rows_down
         corner = _address(max(self._added.width, layout.widest_title) - 1, last_row)
-        xml = _show_columns(xml, self._added.new)
-        return _DIMENSION.sub(lambda tag: _with_attribute(tag[0], "ref", f"A1:{corner}"), xml)
+        xml = show_added_columns(xml, self._added, self._prefix)
+        return _DIMENSION.sub(lambda tag: with_attribute(tag[0], "ref", f"A1:{corner}"), xml)
 
     def _insert_rows_before(self, number: int) -> None:
         """Write a missing header, and the blank data rows that the sheet does not store."""
@@ -159,10 +177,12 @@ class _SheetPatcher:
         number = row.number + (self._rows_down if row.number >= self._header.first_data_row else 0)
         tag, cells = self._read_row(stored, number)
         if row.number == self._header.row:
-            style = _attribute(cells.get(self._header.column, b""), "s")
-            self._replace(cells, number, self._header_cells, style)
+            style = attribute(cells.get(self._header.column, b""), "s")
+            self._replace(cells, number, self._header_cells, dict.fromkeys(self._header_cells, style))
         elif row.number in self._added.layout.data_rows:
-            self._replace(cells, number, dict.fromkeys(self._added.obsolete) | self._added.cells(row))
+            self._replace(
+                cells, number, dict.fromkeys(self._added.obsolete) | self._added.cells(row), self._column_styles
+            )
         opened = re.sub(rb"/>$", b">", tag)
         self._new.write(opened + b"".join(cells[column] for column in sorted(cells)))
         return b"" if opened == tag else self._row_end()
@@ -171,28 +191,27 @@ class _SheetPatcher:
         """A row's opening tag and its cells, with their addresses spelt out, as some programs leave them implied."""
         xml = self._read_to(stored.content_end)
         bounds = [offset - stored.start for offset in (*stored.cell_starts.values(), stored.content_end)]
-        tag = _with_attribute(_with_attribute(xml[: bounds[0]], "spans", None), "r", number)
-        cells = {
-            column: _with_attribute(xml[start:end], "r", _address(column, number))
-            for column, (start, end) in zip(stored.cell_starts, pairwise(bounds), strict=True)
-        }
+        tag = with_attribute(with_attribute(xml[: bounds[0]], "spans", None), "r", number)
+        cells = dict(zip(stored.cell_starts, (xml[start:end] for start, end in pairwise(bounds)), strict=True))
+        if number != stored.row.number or not stored.has_addresses:
+            cells = {column: with_attribute(cell, "r", _address(column, number)) for column, cell in cells.items()}
         return tag, cells
 
     def _replace(
-        self, cells: dict[int, bytes], number: int, values: Mapping[int, CellValue], style: str | None = None
+        self, cells: dict[int, bytes], number: int, values: Mapping[int, CellValue], styles: Mapping[int, str | None]
     ) -> None:
         for column, value in values.items():
-            own_style = _attribute(cells[column], "s") if column in cells and self._added.refreshes else None
-            cells[column] = _cell_xml(column, number, value, self._prefix, own_style or style)
+            own_style = attribute(cells[column], "s") if column in cells and self._added.refreshes else None
+            cells[column] = _cell_xml(column, number, value, self._prefix, own_style or styles.get(column))
 
 
 # Filters and Excel tables must take in the added columns. Left outside, those would stay put when the user sorts,
 # and end up beside the wrong rows.
 
-_RANGE_TAGS = _tag_pattern("table", "autoFilter", "sortState")
-_TABLE = _tag_pattern("table")
-_COLUMNS = _tag_pattern("tableColumns")
-_COLUMN = _tag_pattern("tableColumn")
+_RANGE_TAGS = tag_pattern("table", "autoFilter", "sortState")
+_TABLE = tag_pattern("table")
+_COLUMNS = tag_pattern("tableColumns")
+_COLUMN = tag_pattern("tableColumn")
 _COLUMNS_END = re.compile(rb"</(\w+:|)tableColumns>")
 _FILTER_NAME = re.compile(rb"(<[^<>]*_xlnm\._FilterDatabase[^<>]*>)([^<>]*)!([$A-Z0-9:]+)(?=<)")
 
@@ -201,8 +220,8 @@ def _widen_ranges(xml: bytes, added: AddedColumns) -> bytes:
     """The XML with each filter, sort range and table around the data widened to the added columns."""
 
     def widen(tag: re.Match[bytes]) -> bytes:
-        wider = _widened(_attribute(tag[0], "ref") or "", added)
-        return _with_attribute(tag[0], "ref", wider) if wider else tag[0]
+        wider = _widened(attribute(tag[0], "ref") or "", added)
+        return with_attribute(tag[0], "ref", wider) if wider else tag[0]
 
     return _RANGE_TAGS.sub(widen, xml)
 
@@ -253,16 +272,16 @@ class _ExcelTables:
             for part in sheet.workbook.related(sheet.part, "table").values():
                 xml = sheet.workbook.read(part)
                 tag = _TABLE.search(xml)
-                if tag and (area := _area_of_data(_attribute(tag[0], "ref") or "", added)):
+                if tag and (area := _area_of_data(attribute(tag[0], "ref") or "", added)):
                     self.parts[part] = _widen_ranges(self._with_columns(xml, area), added)
 
     def _with_columns(self, xml: bytes, area: CellRange) -> bytes:
         columns = range(area.min_col - 1, max(area.max_col, max(self._added.names) + 1))
         self._name_blank_columns(columns)
-        ids = count(max(int(_attribute(tag[0], "id") or 0) for tag in _COLUMN.finditer(xml)) + 1)
+        ids = count(max(int(attribute(tag[0], "id") or 0) for tag in _COLUMN.finditer(xml)) + 1)
         added = [f'tableColumn id="{next(ids)}"/>'.encode() for _ in range(area.max_col, columns.stop)]
         xml = _COLUMNS_END.sub(lambda end: b"".join(b"<" + end[1] + tag for tag in added) + end[0], xml)
-        xml = _COLUMNS.sub(lambda tag: _with_attribute(tag[0], "count", len(columns)), xml)
+        xml = _COLUMNS.sub(lambda tag: with_attribute(tag[0], "count", len(columns)), xml)
         remaining = iter(columns)
         return _COLUMN.sub(lambda tag: self._named(tag[0], next(remaining)), xml)
 
@@ -272,40 +291,13 @@ class _ExcelTables:
 
     def _named(self, tag: bytes, column: int) -> bytes:
         name = self.header_cells.get(column)
-        return _with_attribute(tag, "name", escape(name, {'"': "&quot;"})) if name else tag
+        return with_attribute(tag, "name", escape(name, {'"': "&quot;"})) if name else tag
 
 
-# Hidden columns
-
-_COLUMN_FORMAT = re.compile(rb"<(?:\w+:)?col\s[^<>]*/>")
-_USUAL_WIDTH = 12
-
-
-def _show_columns(xml: bytes, columns: Collection[int]) -> bytes:
-    """The XML with these columns visible. One tag may hide a whole run of columns, so it is split around them."""
-
-    def split(found: re.Match[bytes]) -> bytes:
-        tag = found[0]
-        first, last = _attribute(tag, "min") or "", _attribute(tag, "max") or ""
-        if _attribute(tag, "hidden") not in ("1", "true") or not (first.isdecimal() and last.isdecimal()):
-            return tag
-        numbers = range(int(first), min(int(last), EXCEL_COLUMN_LIMIT.most) + 1)
-        runs = groupby(numbers, lambda number: number - 1 in columns)
-        return b"".join(_column_format(tag, list(run), is_shown) for is_shown, run in runs)
-
-    return _COLUMN_FORMAT.sub(split, xml)
-
-
-def _column_format(tag: bytes, numbers: list[int], is_shown: bool) -> bytes:
-    tag = _with_attribute(_with_attribute(tag, "min", numbers[0]), "max", numbers[-1])
-    return _with_attribute(_with_attribute(tag, "hidden", None), "width", _USUAL_WIDTH) if is_shown else tag
-
-
-# The XML of cells and tags
+# The XML of cells
 
 # XML cannot hold these characters, so workbooks spell them _xHHHH_, and escape text that looks like that.
 _NEEDS_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
-_TAG_NAME = re.compile(rb"<[\w:]+")
 
 
 def _address(column: int, row: int) -> str:
@@ -328,22 +320,3 @@ def _truncated(text: str) -> str:
     """The text, cut to Excel's limit, since Excel calls a workbook with a longer cell corrupt."""
     mark = " [cut]"
     return text if len(text) <= EXCEL_CELL_LIMIT.most else text[: EXCEL_CELL_LIMIT.most - len(mark)] + mark
-
-
-def _attribute(element: bytes, name: str) -> str | None:
-    """The value of an attribute of the first tag."""
-    found = _find_attribute(element, name)
-    return found[2].decode() if found else None
-
-
-def _with_attribute(element: bytes, name: str, value: str | int | None) -> bytes:
-    """The element with an attribute of its first tag set, or removed for None. The value must be escaped."""
-    written = b"" if value is None else f' {name}="{value}"'.encode()
-    if found := _find_attribute(element, name):
-        return element[: found.start()] + written + element[found.end() :]
-    return _TAG_NAME.sub(lambda tag: tag[0] + written, element, count=1)
-
-
-def _find_attribute(element: bytes, name: str) -> re.Match[bytes] | None:
-    pattern = re.compile(rb"""\s%b\s*=\s*(["'])(.*?)\1""" % name.encode())
-    return pattern.search(element, 0, element.find(b">"))

@@ -1,0 +1,130 @@
+"""Choosing the column to look up: the one that the user named, or else the only one that can be meant."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .added import Naming
+from .cells import NUMBER, Row, find_name, name_key, tidy
+from .errors import TableError, listing, quoted
+
+_HEADER_WORD = (
+    r"(?:gene|symbol|protein|compound|chemical|substance|molecule|drug|metabolite|target|name|id|identifier"
+    r"|accession|entry|number|no|nr|rn|list|input|query|value|official|approved|hgnc|ncbi|entrez|ensembl"
+    r"|uniprot|uniprotkb|string|pubchem|cid|cas|iupac|canonical|isomeric|smiles|inchi|inchikey)s?"
+)
+# Alone, NO and Rn are chemicals. The last two are R's default names.
+_HEADER = re.compile(rf"(?!(?:nos?|nr|rn)$)(?:{_HEADER_WORD}){{1,4}}|x|v1")
+_MISSING = ("", "NA", "NaN", "nan", "#N/A")
+
+
+@dataclass(frozen=True)
+class HeaderOptions:
+    """What the user and the command said about the header and the chosen column."""
+
+    column: str | None = None
+    header_row: int | None = None
+    no_header: bool = False
+    naming: Naming = field(default_factory=Naming)
+    numeric_header: str = ""
+    """A pattern for the `name_key` of a header which says that the numbers below it are identifiers."""
+
+    @property
+    def position(self) -> int | None:
+        """The column's index, if it is given by number."""
+        return int(self.column) - 1 if self.column and re.fullmatch("[0-9]{1,9}", self.column) else None
+
+    @property
+    def name(self) -> str | None:
+        """The column's name, if it is given by name."""
+        return self.column if self.position is None else None
+
+
+def sounds_like_header(text: str) -> bool:
+    """Whether the text is a usual column name: `Gene symbol` or `CAS No.`, but not `protein kinase C`."""
+    return bool(_HEADER.fullmatch(name_key(text)))
+
+
+def choose_column(names: Sequence[str], body: list[Row], options: HeaderOptions) -> int:
+    """The index of the column to look up. `body` is the first rows below the header."""
+    if options.column is None:
+        added = options.naming.columns_of_any_result(names)
+        matches = [index for index, name in enumerate(names) if tidy(name) and index not in added]
+        if len(matches) == 1:
+            return _beside_unnamed_columns(matches[0], names, body, options)
+    else:
+        matches = find_name(options.column, names)
+        width = max([len(names), *(len(row.cells) for row in body)])
+        if not matches and options.position is not None and 0 <= options.position < width:
+            matches = [options.position]
+    if len(matches) != 1:
+        raise TableError(_column_problem(names, matches, options) + _row_names_hint(names, body))
+    return matches[0]
+
+
+def _beside_unnamed_columns(named: int, names: Sequence[str], body: list[Row], options: HeaderOptions) -> int:
+    """The column to take where only one has a name. R and pandas leave that of the row names blank.
+
+    Nearly every count is some gene's or compound's number too, so a wrong choice would not show in the result.
+    """
+    unnamed = [index for index, name in enumerate(names) if not tidy(name) and _filled_cells(body, index)]
+    unnamed_text = [index for index in unnamed if not _holds_numbers(body, index)]
+    name = tidy(names[named])
+    if not unnamed:
+        return named
+    if not _holds_numbers(body, named):
+        if sounds_like_header(name) or not unnamed_text or unnamed_text[0] > named:
+            return named
+        problem = f"Both {quoted(name)} and a column without a name hold text."
+    elif re.fullmatch(options.numeric_header, name_key(name)):
+        return named
+    elif len(unnamed_text) == 1:
+        return unnamed_text[0]
+    else:
+        problem = f"The column {quoted(name)} holds numbers, which may be counts or row numbers and not identifiers."
+    raise TableError(
+        f"{problem} Choose the column with --column: {quoted(name)} is --column {named + 1}."
+        + _row_names_hint(names, body)
+    )
+
+
+def _filled_cells(body: list[Row], column: int) -> list[str]:
+    return [cell for row in body if (cell := tidy(row.cell(column))) not in _MISSING]
+
+
+def _holds_numbers(body: list[Row], column: int) -> bool:
+    cells = _filled_cells(body, column)
+    return 2 * sum(1 for cell in cells if NUMBER.fullmatch(cell)) > len(cells)
+
+
+def _column_problem(names: Sequence[str], matches: list[int], options: HeaderOptions) -> str:
+    """The message for a --column that is missing, or fits several columns or none."""
+    existing = listing([tidy(name) for name in names if tidy(name)])
+    if options.column is None:
+        return (
+            f"The table has several columns: {existing}. Choose one with --column, by name or number. "
+            "If each whole line is one value, give --delimiter none."
+        )
+    if matches:
+        numbers = " or ".join(f"--column {index + 1}" for index in matches)
+        return f"Several columns are named {quoted(options.column)}. Give {numbers}."
+    return (
+        f"There is no column {quoted(options.column)}. The columns are {existing}. Choose one with --column, "
+        "by name or number. If these are not the columns, give --header-row, --no-header or --delimiter."
+    )
+
+
+def _row_names_hint(names: Sequence[str], body: list[Row]) -> str:
+    """A sentence that points to an unnamed first column, where R and pandas keep the genes; otherwise nothing."""
+    if not names or tidy(names[0]) or not body or not tidy(body[0].cell(0)):
+        return ""
+    return f" The first column, with {quoted(body[0].cell(0))}, has no name: it is --column 1."
+
+
+def counts_up(values: Sequence[str]) -> bool:
+    """Whether the values count up one by one, as row numbers do."""
+    if len(values) < 2 or not re.fullmatch("[0-9]{1,12}", values[0]):
+        return False
+    first = int(values[0])
+    is_chance = len(values) == 2 and first > 1
+    return not is_chance and all(value.lstrip("0") == str(n).lstrip("0") for n, value in enumerate(values, first))
