@@ -102,9 +102,22 @@ def _header_row(head: list[Row], options: HeaderOptions) -> Row | None:
     if candidates:
         return _header_among(candidates, head)
     rows = [row for row in head if not row.is_comment] or head
+    if _is_r_vector(rows):
+        return rows[0]
     if annotated or _usual_fill(rows) > 1:
         return annotated or _commented_header(head, rows) or _header_of_table(rows, options)
     return _header_of_list(rows) or (rows[0] if options.name else None)
+
+
+def _is_r_vector(rows: list[Row]) -> bool:
+    """Whether this is how R's `write.table` writes one column: its quoted name, then a quoted row name and a value."""
+    first, *others = rows
+    if len(first.cells) != 1 or not others or sounds_like_header(others[0].cell(0)):
+        return False
+    return all((row.line or "").startswith('"') for row in rows) and all(
+        len(row.cells) == 2 and (row.cells[0].isdecimal() or NUMBER.fullmatch(row.cells[1]) or row.cells[1] == "NA")
+        for row in others
+    )
 
 
 def _header_among(candidates: list[Row], head: list[Row]) -> Row:
