@@ -6,8 +6,9 @@ import networkx
 import pytest
 
 from biorelay._cli.call import FORMATS, print_reply
-from biorelay._render.rows import flatten
+from biorelay._render.rows import flatten, print_delimited
 from biorelay_contracts.catalogue import OPERATIONS
+from biorelay_contracts.sources.string import GET_NETWORK
 
 TP53, MDM2, LONER = "STRING:9606.ENSP00000269305", "STRING:9606.ENSP00000258149", "STRING:9606.SIMP7"
 UNRULY = "[bold]a[/x] :smile: <b>&\x1b[2J\x9b\u202e\x07z"
@@ -128,3 +129,21 @@ def test_an_assumed_encoding_is_told_to_the_user(biorelay, tmp_path):
     for ran in (called, annotated):
         assert "Größe" in ran.out
         assert "read as windows-1252" in ran.err
+
+
+def test_a_long_list_of_omissions_is_counted(capsys):
+    page = {"nodes": [{"id": f"N{n}"} for n in range(9)], "interactions": [{"a": "N0"}], "pagination": {}}
+    print_delimited(GET_NETWORK, page, ",")
+    assert "8 entries of `nodes`, such as N1, N2, N3, N4, N5. " in capsys.readouterr().err
+
+
+def test_tractability_is_spelt_out_below_the_scores(biorelay):
+    ran = biorelay("call", "get_associations", "gene_id=HGNC:1097", "--format", "table")
+    assert ran.words.index("melanoma") < ran.words.index("tractable by small molecule Approved Drug")
+
+
+def test_errors_among_many_records_take_no_columns(biorelay):
+    ran = biorelay("call", "get_many", "operation=get_trial", "ids=NCT79000091,NCT99999999", "--format", "table")
+    assert {"enrollment", "code"} & set(ran.out.splitlines()[0].split()) == {"enrollment"}
+    assert "NCT99999999 ENTITY_NOT_FOUND: ClinicalTrials.gov has no study" in ran.words
+    assert "Warning: NCT79000091: " in ran.words

@@ -11,6 +11,8 @@ from biorelay_contracts.operation import Operation
 ENVELOPE = ("success", "provenance", "warnings", "pagination")
 """The fields that describe the call rather than its subject."""
 
+_MAX_LABELS = 5
+
 Cell = str | int | float | bool
 Row = dict[str, Cell]
 
@@ -39,7 +41,7 @@ def warnings_of(reply: Json) -> list[str]:
     nested = [item for item in reply.get("items", ()) if isinstance(item, dict)]
     own = [warning["message"] for warning in reply.get("warnings", ())]
     return own + [
-        f"{item.get('id', f'Item {place}')}: {message}"
+        f"{item.get('input') or item.get('id', f'Item {place}')}: {message}"
         for place, item in enumerate(nested, 1)
         for message in warnings_of(item)
     ]
@@ -156,4 +158,6 @@ def _note_omitted(fields: Json, rows: list[Row]) -> None:
         if isinstance(values, list):
             labels = [value.get("id") if isinstance(value, dict) else value for value in values]
             if absent := [str(label) for label in labels if label not in shown]:
-                note(f"The table leaves out these entries of `{name}`: {', '.join(absent)}. Use --json to see them.")
+                first = ", ".join(absent[:_MAX_LABELS])
+                few, many = f"these entries of `{name}`:", f"{len(absent):,} entries of `{name}`, such as"
+                note(f"The table leaves out {many if absent[_MAX_LABELS:] else few} {first}. Use --json to see them.")

@@ -23,7 +23,8 @@ from biorelay._render.tables import print_fields, print_table, text
 from biorelay._render.text import Json
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Picture, Reply
-from biorelay_contracts.sources.graph import Trace
+from biorelay_contracts.sources.graph import GET_MANY, ManyPage, Trace
+from biorelay_contracts.sources.opentargets import GET_ASSOCIATIONS, AssociationPage
 
 
 def print_reply(console: Console, operation: Operation[Any, Any], reply: Json) -> None:
@@ -64,11 +65,15 @@ def _print_fields_and_tables(console: Console, operation: Operation[Any, Any], r
     for name in lists:
         if name != "items":
             console.print(text(name.replace("_", " ").capitalize(), "bold underline"))
-        if record[name]:
-            print_table(console, item_rows(operation, _with_inner_lists_as_lines(record[name])))
-        else:
-            console.print("Nothing found.")
+        _print_items(console, operation, record[name])
         console.print()
+
+
+def _print_items(console: Console, operation: Operation[Any, Any], items: list[Any]) -> None:
+    if items:
+        print_table(console, item_rows(operation, _with_inner_lists_as_lines(items)))
+    else:
+        console.print("Nothing found.")
 
 
 def _with_inner_lists_as_lines(items: list[Any]) -> list[Any]:
@@ -94,6 +99,28 @@ def _line(record: Json) -> str:
 
 def _print_picture(console: Console, picture: Json) -> None:
     print_fields(console, flatten(picture | {"data": "This is a picture. Add --save-image FILE to save it."}))
+
+
+def _print_many(console: Console, page: Json) -> None:
+    """Print the records, and apart from them the errors, whose fields would take the records' columns."""
+    records = [item for item in page["items"] if item["success"]]
+    if records:
+        _print_items(console, GET_MANY, records)
+    for item in page["items"]:
+        if error := item.get("error"):
+            words = f"{error['code']}: {error['message']} {error['recovery_hint']}"
+            console.print(Text("  ").join([text(item.get("input", ""), "cyan"), text(words, "yellow")]))
+
+
+_MODALITIES = {"SM": "small molecule", "AB": "antibody", "PR": "PROTAC", "OC": "other modalities"}
+
+
+def _print_associations(console: Console, page: Json) -> None:
+    """Print the scores, and then a gene's tractability with its modalities spelt out."""
+    _print_items(console, GET_ASSOCIATIONS, page["items"])
+    signs = {f"tractable by {_MODALITIES.get(code, code)}": each for code, each in page.get("tractability", {}).items()}
+    console.print()
+    print_fields(console, flatten({"includes_subtypes": page["includes_subtypes"], **signs}))
 
 
 def _print_trace(console: Console, trace: Json) -> None:
@@ -154,6 +181,8 @@ def _source(record: Json) -> Text:
 
 
 _VIEWS: dict[type[Reply], Callable[[Console, Json], None]] = {
+    AssociationPage: _print_associations,
+    ManyPage: _print_many,
     Picture: _print_picture,
     Trace: _print_trace,
 }
