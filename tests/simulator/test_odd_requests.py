@@ -21,6 +21,11 @@ ENDPOINTS = {
     "/uniprotkb/{}": "",
     "/search/{}": "",
     "/fetch/symbol/{}": "",
+    "/api/v4/graphql": "query",
+    "/api/v2/studies": "query.cond filter.advanced",
+    "/api/v2/studies/{}": "",
+    "/ContentService/search/query": "query",
+    "/ContentService/data/participants/{}": "",
     "/chembl/api/data/molecule/search.json": "q",
     "/chembl/api/data/activity.json": "pchembl_value__gte standard_type__in",
 }

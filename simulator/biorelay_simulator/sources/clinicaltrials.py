@@ -133,7 +133,7 @@ class _Studies:
     """The studies that one request might find."""
 
     def __init__(self, request: Request) -> None:
-        text = " ".join(request.text(name) for name in (*_AREAS, "filter.ids")) + request.path
+        text = " ".join([*map(request.text, (*_AREAS, "filter.ids")), request.path.rpartition("/")[2]])
         self.by_number = {each["id"]: each for each in [*_WRITTEN, *map(_generate, generated.search_numbers(text))]}
         documents = {number: _document(study) for number, study in self.by_number.items()}
         self._index = Index(documents, text_fields=_AREAS)

@@ -115,6 +115,11 @@ async def test_text_is_plain_and_filters_hold(ask, arguments, ids):
     assert await found(ask, **arguments) == ids
 
 
+async def test_no_hit_is_dated_too(ask):
+    page = await ask("search_trials", condition="zzqxv")
+    assert (page["pagination"]["total_count"], page["provenance"]["source_version"]) == (0, "2026-09-11")
+
+
 async def test_an_operator_is_not_ignored_in_silence(ask):
     assert warning_codes(await ask("search_trials", intervention="imatinib OR cetuximab")) == ["plain_words"]
 

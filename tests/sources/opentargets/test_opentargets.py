@@ -146,6 +146,7 @@ async def test_a_gene_of_any_kind(ask, gene_id):
         ({"disease_id": "EFO:0000756"}, "MONDO"),
         ({"gene_id": "HGNC:7"}, "search_genes"),
         ({"gene_id": "NCBIGene:22059"}, "map_orthologs"),
+        ({"gene_id": "NCBIGene:8138"}, "NCBIGene:5699"),
     ],
 )
 async def test_what_is_unknown_is_not_an_empty_page(ask, operation, arguments, hint):

@@ -98,6 +98,16 @@ def _refusal(search: Search, complaint: str) -> BiorelayError:
 
 
 SEARCH = Lookup("search", Search, Block, _request, _parse, lifetime=HOUR, accepts=(400,))
+DATA_DATE = Lookup[str, str](
+    "data_date",
+    str,
+    str,
+    request=lambda keys: HttpRequest("/api/v2/version"),
+    parse=lambda response, keys: {keys[0]: response.json()["dataTimestamp"].partition("T")[0]},
+    lifetime=HOUR,
+    essential=False,
+)
+"""The date of the data, for a page without trials. Each study carries it, so other pages need no such request."""
 
 # Pages
 
@@ -134,6 +144,9 @@ async def search_trials(request: SearchTrials, call: Call) -> TrialPage:
         rows += [(Place(total, n, token), trial) for n, trial in enumerate(block.rows)][unread.row :]
         unread = Place(total, 0, block.next_token) if block.next_token else None
 
+    if not data_date:
+        await call.resolve(current := DATA_DATE.of("current"))
+        data_date = call.optional(current, "the date of ClinicalTrials.gov's data")
     items = fitting_items(request, [trial for _, trial in rows[: request.page_size]], call)
     following = rows[len(items)][0] if len(items) < len(rows) else unread
     pagination = request.pagination(

@@ -1,7 +1,7 @@
 """Genes as Open Targets knows them: by Ensembl id, with their tractability."""
 
 from biorelay_contracts.curies import ENSEMBL_GENE, HGNC_GENE
-from biorelay_contracts.errors import AmbiguousQueryError, UpstreamError
+from biorelay_contracts.errors import ERROR_CLASSES, AmbiguousQueryError, ErrorCode
 from biorelay_contracts.sources.graph import MAP_IDENTIFIERS
 from biorelay_workers.kit import Call
 from biorelay_workers.sources.opentargets.api import Node, Released, graphql_lookup, unknown_gene
@@ -68,10 +68,11 @@ async def _counterparts(gene_id: str, call: Call) -> list[str]:
         return await call.fetch(BY_HGNC_ID, gene_id) or []
     # Open Targets does not map NCBI's ids.
     (mapped,) = (await call.ask(MAP_IDENTIFIERS, ids=[gene_id], to="ensembl_gene")).items
-    if mapped.status == "error":
-        raise UpstreamError(
-            f"Could not find the Ensembl id of {gene_id}. {mapped.note}",
-            "Ask again in a minute, or pass the gene's HGNC or ENSEMBL CURIE.",
-            invalid_input=gene_id,
-        )
-    return [ENSEMBL_GENE.of(match) for match in mapped.matches]
+    if mapped.matches and mapped.status != "error":
+        return [ENSEMBL_GENE.of(match) for match in mapped.matches]
+    usual = ErrorCode.UPSTREAM_ERROR if mapped.status == "error" else ErrorCode.ENTITY_NOT_FOUND
+    raise ERROR_CLASSES[ErrorCode(mapped.error_code or usual)](
+        f"Open Targets needs the Ensembl id of {gene_id}, which was not found.",
+        f"{mapped.note or ''} You can also pass the gene's HGNC or ENSEMBL CURIE.".lstrip(),
+        invalid_input=gene_id,
+    )
