@@ -25,7 +25,7 @@ async def main():
 asyncio.run(main())
 """
 FORKING = """
-import asyncio, multiprocessing, sys
+import asyncio, multiprocessing, os, sys
 from biorelay import BlockingClient, Client
 
 context = multiprocessing.get_context("fork")
@@ -68,6 +68,8 @@ def with_blocking_client():
 
 done = context.Event()
 child = asyncio.run(with_async_client()) if sys.argv[1] == "async" else with_blocking_client()
+# Only the last user of the store may delete its log, and the child still uses it.
+print(os.path.exists(os.environ["BIORELAY_STORE_URL"].removeprefix("sqlite:///") + "-wal"), flush=True)
 closed.set()
 sys.stdin.read()
 done.set()
@@ -106,7 +108,7 @@ async def test_processes_count_together_again_after_files_are_deleted(tmp_path, 
 @pytest.mark.parametrize("client", ["async", "blocking"])
 async def test_a_forked_child_counts_with_others_after_its_parent_has_closed(simulator, client):
     with program(FORKING, client) as parent:
-        assert parent.stdout.readline() == "done\n"
+        assert [parent.stdout.readline() for _ in range(2)] == ["True\n", "done\n"]
         async with open_store(store_location(Environment(os.environ))) as store:
             (permits,) = await store.holders("pubchem:window:minute")
     assert len(permits) == len(simulator.requests("pubchem")) >= 3
