@@ -171,9 +171,9 @@ class NameFinder:
         cause = error.error.message if error else "PubChem takes only plain ASCII names in a list."
         self._call.warn(
             "single_names",
-            f"{cause} So up to {count:,} names are asked for one by one, slowly. A few hundred such requests can get "
-            "this network address blocked for an hour or more. For a long table, try again later, or use CIDs or "
-            "InChIKeys.",
+            f"The names could not all be looked up as one list. {cause} So up to {count:,} are asked for one by one, "
+            "slowly. A few hundred such requests can get this network address blocked for an hour or more. "
+            "For a long table, try again later, or use CIDs or InChIKeys.",
             error.reason if error else None,
         )
 
