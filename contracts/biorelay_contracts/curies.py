@@ -6,7 +6,7 @@ Operations that fetch a record take nothing else, since a bare number could belo
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
@@ -103,6 +103,15 @@ class AnyCurie:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.no_info_after_validator_function(self.parse, handler(source))
+
+
+def kinds_in(annotation: Any) -> list[Curie]:
+    """The kinds of CURIE that a type annotation accepts."""
+    if isinstance(annotation, Curie):
+        return [annotation]
+    if isinstance(annotation, AnyCurie):
+        return list(annotation.kinds)
+    return [kind for part in get_args(annotation) for kind in kinds_in(part)]
 
 
 def parse_curie(text: str, *kinds: Curie, otherwise: str | None = None) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic.fields import FieldInfo
 
-from biorelay_contracts.curies import Curie
+from biorelay_contracts.curies import Curie, kinds_in
 from biorelay_contracts.protocol import SUBJECT_PREFIX
 from biorelay_contracts.replies import Reply
 from biorelay_contracts.requests import Request
@@ -41,7 +41,7 @@ class Operation(Generic[RequestT, ReplyT]):
     reply: type[ReplyT]
     example: Example
     takes: Curie | None = None
-    """The kind of CURIE, if one is the only required argument. `get_many` can repeat such an operation."""
+    """The kind of CURIE, if one is the only required argument."""
     is_record: bool = False
     """Whether the reply is the record that the CURIE names."""
     for_agents: bool = True
@@ -55,6 +55,21 @@ class Operation(Generic[RequestT, ReplyT]):
     @property
     def arguments(self) -> dict[str, FieldInfo]:
         return self.request.arguments()
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether one CURIE is all that it needs, be there a choice of arguments for it or not."""
+        first = next(iter(self.arguments.values()))
+        return bool(self.takes or (not first.is_required() and kinds_in(first.annotation)))
+
+    def argument_for(self, curie: str) -> str:
+        """The argument of a strict operation that takes this CURIE. If none does, the first, which will refuse it."""
+        fitting = (
+            name
+            for name, field in self.arguments.items()
+            if any(kind.canonical(curie) for kind in kinds_in(field.rebuild_annotation()))
+        )
+        return next(fitting, next(iter(self.arguments)))
 
 
 @dataclass(frozen=True)

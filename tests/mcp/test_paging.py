@@ -49,6 +49,13 @@ async def test_a_large_reply_is_whole_and_leads_to_small_pages(agent):
     assert max(len(json.dumps(part, separators=(",", ":"))) for part in parts) < 24_000
 
 
+async def test_any_large_reply_names_the_ways_to_a_smaller_one(agent):
+    arguments = {"string_ids": [f"STRING:{generated.string_id(n)}" for n in range(1, 1_001)]}
+    large = await call(agent, "get_network", arguments)
+    assert "slim=true" in large["warnings"][-1]["message"]
+    assert "large_reply" not in warning_codes(await call(agent, "get_network", arguments | {"slim": True}))
+
+
 async def test_a_page_cut_for_its_size_names_each_missing_article_once(agent, monkeypatch):
     monkeypatch.setattr("biorelay._mcp.paging.DEFAULT_REPLY_BYTES", 1)
     pmids = ["99999991", "PMID:9500320", "99999992", "9500320", "99999993"]

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, SerializeAsAny, create_model, model_validator
+from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
 
 from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND, parse_curie
 from biorelay_contracts.errors import ErrorEnvelope
@@ -101,7 +101,7 @@ class Trace(Reply):
     targets: list[TracedTarget] = Field(description="One per mechanism.")
 
 
-_REPEATABLE = {each.name: each for source in upstream_sources() for each in source.operations if each.takes}
+_REPEATABLE = {each.name: each for source in upstream_sources() for each in source.operations if each.is_strict}
 
 
 def lookups_by_curie() -> dict[str, Operation[Any, Any]]:
@@ -149,9 +149,7 @@ def many_reply(operation: str, fields: dict[str, Any]) -> ManyReply:
 @cache
 def _many_reply_type(operation: str) -> type[ManyReply]:
     reply = _REPEATABLE[operation].reply
-    model: type[ManyReply] = create_model(reply.__name__, __base__=(reply, ManyReply))
-    model.operation_name = operation
-    return model
+    return type(reply.__name__, (reply, ManyReply), {"__module__": __name__, "operation_name": operation})
 
 
 class ManyPage(Page[SerializeAsAny[ManyReply | ManyError]]):

@@ -242,6 +242,7 @@ class GetNetwork(_ProteinSetRequest, CursorRequest):
     add_nodes: Integer = Field(default=0, ge=0, le=500, description="Best partners to add.")
     network_type: NetworkType = _NETWORK_TYPE
     limit: Integer = Field(default=75, ge=1, le=2_000, description="Edges a page.")
+    slim: bool = Field(default=False, description="Only the nodes of this page's edges.")
 
 
 class Node(Model):
@@ -252,7 +253,7 @@ class Node(Model):
 
 class Network(Reply):
     taxon_id: int = Field(description="The species' NCBI taxon id.")
-    nodes: list[Node] = Field(description="All of them on every page, also those without edges.")
+    nodes: list[Node] = Field(description="All of them on every page, also those without edges, unless slim.")
     interactions: list[Interaction] = Field(description="Each pair once, best first.")
     pagination: Pagination
 
@@ -348,7 +349,7 @@ MATCH_PROTEINS = Operation(
     source="string",
     name="match_proteins",
     title="Match symbols to STRING",
-    description="STRING ids for many gene symbols, in order. Check hits marked loose.",
+    description="STRING ids for many gene symbols, gene ids or accessions, in order. Check hits marked loose.",
     request=MatchProteins,
     reply=ProteinMatchPage,
     example=Example(

@@ -1,6 +1,7 @@
 """Compact mode: four tools that reach the whole catalogue, for agents that cannot afford a tool for each operation."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -28,7 +29,7 @@ from biorelay_contracts.validation import closest, meant_argument
 _OTHER_KINDS = {"search_uniprot": "protein", "search_proteins": "string_protein"}
 """The searches whose kind is not the singular of what follows `search_`."""
 
-_FURTHER_LOOKUPS = {
+_FURTHER_LOOKUPS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "get_associations": ("disease_id", curies.DISEASE.canonical, curies.DISEASE.example),
     "get_articles": ("pmids", re.compile("(?:PMID|PubMed): ?[0-9]+", re.IGNORECASE).fullmatch, "PMID:9500320"),
     "get_full_text": ("article_id", re.compile("PMC[0-9]+").fullmatch, "PMC3531190"),

@@ -1,7 +1,8 @@
 """Bounded pages for the tools that answer a whole list of inputs, whose reply can be larger than a client accepts.
 
 Such a tool gets the arguments `page_size` and `cursor`. Its operation is called with one stretch of the list, so
-no operation needs code of its own for this. Without those arguments the reply is whole.
+no operation needs code of its own for this. Without those arguments the reply is whole. Any tool's large reply has a
+warning that names the ways to a smaller one.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from biorelay_contracts.validation import parse_request
 
 Json = dict[str, Any]
 
+LARGE_REPLY_BYTES = 2 * DEFAULT_REPLY_BYTES
+"""Somewhat under the 25,000 tokens at which clients begin to refuse or cut a tool's result."""
 ADVICE = "For a long list, set page_size."
 ARGUMENT_SCHEMAS: Json = {
     "page_size": {"type": "integer", "description": "Inputs a page; pages stay small. Default: all at once."},
@@ -49,12 +52,14 @@ def input_list(operation: Operation[Any, Any]) -> str | None:
     return next((name for name, field in operation.arguments.items() if name in lists and field.is_required()), None)
 
 
-async def send_paged(send: Send, operation: Operation[Any, Any], name: str, arguments: Json) -> Json:
-    """The reply for the inputs in the argument `name`: one page if the arguments ask for that, otherwise all."""
+async def send_paged(send: Send, operation: Operation[Any, Any], arguments: Json) -> Json:
+    """The operation's reply: one page of it if the arguments ask for that, and otherwise all, with advice if large."""
+    name = input_list(operation)
     paging = {key: arguments[key] for key in ARGUMENT_SCHEMAS if not is_blank(arguments.get(key))}
-    arguments = {key: value for key, value in arguments.items() if key not in ARGUMENT_SCHEMAS}
-    if not paging:
-        return _with_size_warning(await send(operation, arguments))
+    if name:
+        arguments = {key: value for key, value in arguments.items() if key not in ARGUMENT_SCHEMAS}
+    if not (name and paging):
+        return _with_size_warning(operation, arguments, await send(operation, arguments))
     request = parse_request(operation.request, encode_arguments(arguments))
     call = operation.name + request.model_dump_json(exclude={"slim"}, exclude_defaults=True)
     page = parse_request(_InputPage, encode_arguments(paging | {"call": sha256(call.encode()).hexdigest()}))
@@ -91,15 +96,23 @@ def _cut(reply: Json, inputs: Sequence[str]) -> int:
     return len(answered)
 
 
-def _with_size_warning(reply: Json) -> Json:
-    size = len(to_json(reply["items"]))
-    if size <= DEFAULT_REPLY_BYTES or len(reply["items"]) < 2:
+def _with_size_warning(operation: Operation[Any, Any], arguments: Json, reply: Json) -> Json:
+    size = len(to_json(reply))
+    if size <= LARGE_REPLY_BYTES or not (ways := _ways_to_shorten(operation, arguments, reply)):
         return reply
-    message = (
-        f"This reply is whole, but at {size // 1_000:,} KB your client may cut it. To take it in pages of about "
-        f"{DEFAULT_REPLY_BYTES // 1_000} KB, repeat the call with page_size=100 and follow `pagination.cursor`."
-    )
+    message = f"At {size // 1_000:,} KB, this reply may be more than your client accepts. If so, {', or '.join(ways)}."
     return with_warning(reply, Notice(code="large_reply", message=message))
+
+
+def _ways_to_shorten(operation: Operation[Any, Any], arguments: Json, reply: Json) -> list[str]:
+    ways = [
+        f"lower `{name}`" for name in operation.arguments if name in ("page_size", "limit") or name.startswith("max_")
+    ]
+    if input_list(operation) and len(reply["items"]) > 1:
+        ways.append("pass page_size=100 and follow `pagination.cursor`, which gives it in small pages")
+    if (slim := operation.arguments.get("slim")) and not arguments.get("slim", slim.default):
+        ways.append("pass slim=true")
+    return ways
 
 
 def with_warning(reply: Json, notice: Notice) -> Json:

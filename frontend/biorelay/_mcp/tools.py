@@ -80,10 +80,7 @@ class Toolset:
         ignored = _foreign_arguments(operation, arguments)
         arguments = {name: value for name, value in arguments.items() if name not in ignored}
         send = partial(send, fresh=_pop_fresh(arguments))
-        if inputs := paging.input_list(operation):
-            reply = await paging.send_paged(send, operation, inputs, arguments)
-        else:
-            reply = await send(operation, arguments)
+        reply = await paging.send_paged(send, operation, arguments)
         if not ignored:
             return reply
         message = f"These arguments were ignored, as the operation does not have them: {excerpt(', '.join(ignored))}."

@@ -19,14 +19,23 @@ async def test_each_item_is_a_record_or_an_error(ask):
 @pytest.mark.parametrize("name", lookups_by_curie())
 async def test_items_are_the_operations_own_replies(ask, name):
     operation = lookups_by_curie()[name]
-    curie = operation.example.arguments[next(iter(operation.arguments))]
-    alone = await ask(name, **{next(iter(operation.arguments)): curie})
+    argument, curie = next(iter(operation.example.arguments.items()))
+    alone = await ask(name, **{argument: curie})
     page = await ask("get_many", operation=name, ids=[curie, "x"], slim=False)
     assert page["items"][0] | {"provenance": None} == alone | {"provenance": None, "input": curie}
     record, failure = ManyPage.model_validate_json(json.dumps(page)).items
     assert isinstance(record, operation.reply)
     assert (record.input, failure.input, failure.error.code) == (curie, "x", "UNRESOLVED_ENTITY")
     assert pickle.loads(pickle.dumps(record)) == record
+
+
+async def test_each_id_goes_to_the_argument_of_its_kind(ask):
+    page = await ask("get_many", operation="get_activities", ids=["CHEMBL:941", "UniProtKB:P00519"])
+    alone = [
+        await ask("get_activities", chembl_id="CHEMBL:941"),
+        await ask("get_activities", uniprot_id="UniProtKB:P00519"),
+    ]
+    assert [item["items"] for item in page["items"]] == [reply["items"] for reply in alone]
 
 
 async def test_a_hundred_records_share_requests(ask, simulator):

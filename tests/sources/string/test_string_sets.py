@@ -84,6 +84,12 @@ async def test_the_largest_background_reaches_string(ask, simulator):
     assert len(simulator.requests()[-1].params["background_string_identifiers"][0].split("\r")) == 25_000
 
 
+async def test_a_slim_network_lists_only_the_nodes_of_its_page(ask):
+    page = await ask("get_network", string_ids=proteins(200), limit=3, slim=True)
+    ends = {edge[end] for edge in page["interactions"] for end in ("string_id_a", "string_id_b")}
+    assert {node["id"] for node in page["nodes"]} == ends != set()
+
+
 async def test_an_empty_category_names_the_others(ask):
     page = await ask("get_enrichment", string_ids=proteins(20), category="Metacyc")
     assert page["items"] == []

@@ -148,9 +148,13 @@ async def get_network(request: GetNetwork, call: Call) -> Network:
             "Pass `pagination.cursor` for the next ones, or raise `limit`.",
             Reason.MORE_PAGES,
         )
+    nodes = _nodes(asked, proteins)
+    if request.slim:
+        shown = {STRING_PROTEIN.of(proteins[place].id) for a, b, _ in page for place in (a, b)}
+        nodes = [node for node in nodes if node.id in shown]
     return Network(
         taxon_id=taxon_of(asked[0].id),
-        nodes=_nodes(asked, proteins),
+        nodes=nodes,
         interactions=[interaction(proteins[a], proteins[b], scores) for a, b, scores in page],
         pagination=request.pagination(request.limit, total, next_offset=end if end < total else None),
         provenance=call.provenance(version),
