@@ -706,7 +706,7 @@ class Operations(ABC):
     async def match_proteins(
         self, symbols: Iterable[str], *, species: int = 9606, organism: str | None = None, fresh: bool = False
     ) -> string.ProteinMatchPage:
-        """STRING ids for many gene symbols, in order. Check hits marked loose.
+        """STRING ids for many gene symbols, gene ids or accessions, in order. Check hits marked loose.
 
         Args:
             symbols: Symbols or accessions.
@@ -724,6 +724,7 @@ class Operations(ABC):
         add_nodes: int = 0,
         network_type: Literal["functional", "physical"] = "functional",
         limit: int = 75,
+        slim: bool = False,
         cursor: str | None = None,
         fresh: bool = False,
     ) -> string.Network:
@@ -735,6 +736,7 @@ class Operations(ABC):
             add_nodes: Best partners to add.
             network_type: Kind of link.
             limit: Edges a page.
+            slim: Only the nodes of this page's edges.
             cursor: From the last page.
             fresh: Skip the cache.
         """
@@ -746,6 +748,7 @@ class Operations(ABC):
             add_nodes=add_nodes,
             network_type=network_type,
             limit=limit,
+            slim=slim,
             cursor=cursor,
         )
 
@@ -1545,7 +1548,7 @@ class BlockingOperations(ABC):
     def match_proteins(
         self, symbols: Iterable[str], *, species: int = 9606, organism: str | None = None, fresh: bool = False
     ) -> string.ProteinMatchPage:
-        """STRING ids for many gene symbols, in order. Check hits marked loose.
+        """STRING ids for many gene symbols, gene ids or accessions, in order. Check hits marked loose.
 
         Args:
             symbols: Symbols or accessions.
@@ -1563,6 +1566,7 @@ class BlockingOperations(ABC):
         add_nodes: int = 0,
         network_type: Literal["functional", "physical"] = "functional",
         limit: int = 75,
+        slim: bool = False,
         cursor: str | None = None,
         fresh: bool = False,
     ) -> string.Network:
@@ -1574,6 +1578,7 @@ class BlockingOperations(ABC):
             add_nodes: Best partners to add.
             network_type: Kind of link.
             limit: Edges a page.
+            slim: Only the nodes of this page's edges.
             cursor: From the last page.
             fresh: Skip the cache.
         """
@@ -1585,6 +1590,7 @@ class BlockingOperations(ABC):
             add_nodes=add_nodes,
             network_type=network_type,
             limit=limit,
+            slim=slim,
             cursor=cursor,
         )
 
