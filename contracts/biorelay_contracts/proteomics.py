@@ -52,8 +52,8 @@ def is_protein_id(text: str) -> bool:
 
 def _split_group(cell: str) -> list[str]:
     parts = [part.strip() for part in cell.split(";") if part.strip()]
-    # The cress has symbols such as PIP2;1.
-    if not _is_header(cell) and any(re.fullmatch(r"[0-9]{1,2}[A-Za-z]?", part) for part in parts):
+    # The cress has symbols such as PIP2;1, and the mouse such as T(X;7)3Neu.
+    if not _is_header(cell) and any(re.fullmatch(r"[0-9]{1,2}[A-Za-z]?|[^(]*\).*", part) for part in parts):
         return [cell]
     members: list[str] = []
     for piece in (piece for part in parts for piece in _split_part(part)):
@@ -100,5 +100,6 @@ def _read_name(member: str) -> ProteinName:
 def _without_version(text: str) -> str:
     if product := _ENSEMBL_PRODUCT.fullmatch(text):
         return product[1]
-    accession = re.sub(r"\.[0-9]{1,3}$", "", text)
+    # Only in upper case, as the zebrafish has genes such as b3gnt3.1.
+    accession = re.sub(r"([A-Z][A-Z0-9]{5,9}(?:-[0-9]+)?)\.[0-9]{1,3}$", r"\1", text)
     return accession if UNIPROT_PROTEIN.repair(accession) else text

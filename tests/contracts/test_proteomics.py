@@ -82,7 +82,18 @@ def test_ids_have_other_separators_too(cell):
 
 
 @pytest.mark.parametrize(
-    "name", ["PIP2;1", "ARG5,6", "REV_HV1H2", "REV1_HUMAN", "Rev-erb", "F52E1.7", "tumor protein p53"]
+    "name",
+    [
+        "PIP2;1",
+        "T(X;7)3Neu",
+        "b3gnt3.1",
+        "ARG5,6",
+        "REV_HV1H2",
+        "REV1_HUMAN",
+        "Rev-erb",
+        "F52E1.7",
+        "tumor protein p53",
+    ],
 )
 def test_a_name_that_only_looks_decorated_stays_whole(name):
     assert read(name) == [(name, None)]

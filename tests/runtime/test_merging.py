@@ -2,7 +2,7 @@ import anyio
 import httpx
 import pytest
 
-from tests.support.toy import gather, rig
+from tests.support.toy import ITEMS, gather, rig
 
 
 def values(replies):
@@ -94,3 +94,10 @@ async def test_an_answer_too_large_to_forward_is_taken_from_the_cache():
             replies = await gather(*(toy.get("a") for _ in range(12)))
     assert len(toy.api.arrivals) == 1
     assert all("at most" in reply["error"]["message"] for reply in replies)
+
+
+async def test_a_lookup_may_allow_its_requests_more_time_than_the_source_does(monkeypatch):
+    monkeypatch.setitem(vars(ITEMS), "timeout", 10)
+    async with rig(timeout=2) as toy:
+        toy.api.latency = 5
+        assert values(await gather(toy.get("a"), toy.search("b"))) == ["value of a", "UPSTREAM_ERROR"]

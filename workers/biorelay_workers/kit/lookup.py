@@ -143,6 +143,8 @@ class Lookup(Generic[KeyT, ValueT]):
     That is waited for only briefly, comes from the cache even for a fresh answer, and does not affect `retrieved_at`.
     """
     max_body_bytes: int = 32 * 2**20
+    timeout: float | None = None
+    """Seconds for one request, where a single record can take longer than `Upstream.timeout`."""
     version: int = 1
     """Part of the cache key. Raise it when a release changes what `parse` returns."""
     caches_as: "Lookup[KeyT, ValueT] | None" = None

@@ -45,7 +45,7 @@ class HttpClient:
 
     async def send(self, request: HttpRequest, permit: Permit, lookup: Lookup[Any, Any]) -> HttpResponse:
         """Send a request and follow a few redirects on its host, each under a permit. The caller closes the body."""
-        response = await self._send_once(request, "", permit, lookup.max_body_bytes)
+        response = await self._send_once(request, "", permit, lookup)
         for _ in range(MAX_REDIRECTS):
             location = response.headers.get("location", "")
             is_redirect = response.status in REDIRECTS and response.status not in lookup.accepts
@@ -54,19 +54,21 @@ class HttpClient:
             response.body.close()
             request = replace(request, form=None, body=None) if response.status == 303 else request
             permit = await self._limiter.acquire(self._upstream.timeout)
-            response = await self._send_once(request, location, permit, lookup.max_body_bytes)
+            response = await self._send_once(request, location, permit, lookup)
         return response
 
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def _send_once(self, request: HttpRequest, location: str, permit: Permit, max_bytes: int) -> HttpResponse:
+    async def _send_once(
+        self, request: HttpRequest, location: str, permit: Permit, lookup: Lookup[Any, Any]
+    ) -> HttpResponse:
         self._stats.requests += 1
-        timeout = self._upstream.timeout
+        timeout = lookup.timeout or self._upstream.timeout
         try:
             async with permit.in_use():
                 with anyio.fail_after(timeout):
-                    return await self._exchange(self._build(request, permit, location), permit, max_bytes)
+                    return await self._exchange(self._build(request, permit, location), permit, lookup.max_body_bytes)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise SourceFailure(f"cannot be reached ({excerpt(error) or 'no answer'})", Reason.UNREACHABLE) from None
         except TimeoutError:

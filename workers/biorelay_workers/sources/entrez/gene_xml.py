@@ -107,4 +107,5 @@ GENE_DETAILS = Lookup(
     lifetime=7 * DAY,
     batch_size=4,
     max_body_bytes=256 * 2**20,
+    timeout=90,  # TP53 alone has 35 MB.
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.requests import one_line
-from biorelay_workers.kit import UNREADABLE, HttpResponse, Quota, SourceBusy, SourceFailure, Upstream
+from biorelay_workers.kit import UNREADABLE, HttpResponse, Quota, SourceBusy, SourceFailure, Upstream, check_ncbi_misuse
 
 PUBLIC_URL = "https://pubchem.ncbi.nlm.nih.gov"
 COMPOUND_PATH = "/rest/pug/compound"
@@ -15,10 +15,6 @@ COMPOUND_PATH = "/rest/pug/compound"
 _READING = re.compile(r"(request count|request time|service) status:\s*([a-z]+)")
 _SHARES = {"yellow": 0.7, "red": 0.4, "black": 0.0}
 _SHARE_OF_A_BLACK_SERVICE = 0.5
-_MISUSE_PAGE = re.compile(
-    r"<html.*(?:misuse\.ncbi\.nlm\.nih\.gov|Error Blocked Diagnostic|blocked for possible abuse)",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 class Fault(NamedTuple):
@@ -49,8 +45,7 @@ def pace(headers: Mapping[str, str]) -> float:
 
 def check(response: HttpResponse) -> None:
     """Raise for a fault, unless it is PubChem's own answer that the input is malformed or unknown."""
-    if "//misuse.ncbi.nlm.nih.gov" in response.headers.get("location", "") or _MISUSE_PAGE.search(response.opening()):
-        raise SourceBusy("answered with NCBI's page for addresses that sent too many requests")
+    check_ncbi_misuse(response)
     fault = fault_in(response)
     kind = fault.kind if fault else None
     if kind == "ServerBusy":
