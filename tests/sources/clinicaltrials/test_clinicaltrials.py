@@ -153,7 +153,7 @@ async def test_pages_of_any_size_lose_nothing_and_share_requests(ask, simulator)
 async def test_a_default_page_is_small(ask):
     page = await ask("search_trials", condition=generated.DISEASE)
     assert (len(json.dumps(page, separators=(",", ":"))) < 17_000, warning_codes(page)) == (True, ["truncated"])
-    assert len(await found(ask, condition=generated.DISEASE, page_size=100)) == 100
+    assert len(await found(ask, condition=generated.DISEASE, page_size=49)) == 49
 
 
 async def test_an_empty_block_does_not_end_the_result(ask, simulator):

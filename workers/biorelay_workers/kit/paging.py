@@ -15,7 +15,7 @@ ItemT = TypeVar("ItemT", bound=Model)
 BLOCK_SIZE = 100
 """Rows that are fetched and cached together. Pages of any size are cut from the same blocks."""
 DEFAULT_PAGE_BYTES = 16_000
-"""What the items of a page may take, about 4,000 tokens, unless the caller asks for more items than the default."""
+"""What the items of a page may take, about 4,000 tokens, unless the caller chooses another `page_size`."""
 
 
 def block_numbers(request: PagedRequest) -> range:
@@ -32,7 +32,7 @@ def rows_of_page(request: PagedRequest, blocks: Mapping[int, Sequence[RowT]]) ->
 
 def fitting_items(request: PagedRequest, items: Sequence[ItemT], call: Call) -> list[ItemT]:
     """As many of a page's items as its size in bytes allows, and at least one."""
-    is_default = request.page_size <= PagedRequest.model_fields["page_size"].default
+    is_default = request.page_size == PagedRequest.model_fields["page_size"].default
     budget = DEFAULT_PAGE_BYTES if is_default else MAX_REPLY_BYTES
     count = max(1, sum(size <= budget for size in accumulate(len(item.encode()) for item in items)))
     if count < len(items):
