@@ -230,7 +230,7 @@ class Caller:
         try:
             return await self._send_until_answered(call)
         except ServiceUnavailableError as error:
-            outage = error
+            outage = None if error.reason == Reason.OFFLINE else error
             raise
         except anyio.get_cancelled_exc_class():
             self._abandoned.append(call.reply_subject)
@@ -245,6 +245,8 @@ class Caller:
             try:
                 return await self._attempt(call)
             except ServiceUnavailableError as outage:
+                if outage.reason == Reason.OFFLINE:
+                    raise  # The worker's setting, which no wait will change.
                 delay = call.policy.delay_after(outage, sent_at, anyio.current_time())
                 if delay is None or self._closed:
                     outage.error.retry_after = OUTAGE_PATIENCE

@@ -73,6 +73,8 @@ class Reason(StrEnum):
     """The worker was shut down during the call."""
     CLOSED = "closed"
     """The client was closed during the call."""
+    OFFLINE = "offline"
+    """BIORELAY_OFFLINE is set, and neither the index nor the cache has the answer."""
 
     # The warning `truncated`
     MORE_PAGES = "more_pages"

@@ -62,6 +62,9 @@ class Provenance(Model):
     source: str = Field(description="The source that answered.")
     retrieved_at: datetime = Field(description="When the source gave the oldest part of this reply.")
     cached: bool = Field(description="Whether the whole reply came from the cache.")
+    indexed: bool = Field(
+        default=False, exclude_if=operator.not_, description="Whether the whole reply came from the local index."
+    )
     source_version: str | None = Field(None, description="The source's release, for citing.")
 
 

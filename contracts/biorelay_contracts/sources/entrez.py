@@ -1,7 +1,7 @@
 """NCBI Entrez: genes, their papers, and PubMed."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
@@ -75,9 +75,18 @@ class PmidPage(Page[str]):
     items: list[str] = Field(description="PMIDs, the highest first.")
 
 
+IndexedField = Literal[
+    "description", "gene_type", "map_location", "chromosome", "aliases",
+    "entrez", "hgnc", "ensembl_gene", "uniprot", "omim",
+]  # fmt: skip
+INDEXED_FIELDS: tuple[str, ...] = get_args(IndexedField)
+"""The fields and cross-references of get_gene that the local index can hold."""
+
+
 class MatchGenes(Request):
     symbols: list[str] = Field(min_length=1, max_length=1_000, description="One gene each.")
     organism: Text = Field("human", description="Name or taxon id.")
+    indexed_fields: list[IndexedField] | None = Field(None, max_length=20, description="To add from the local index.")
 
 
 class MatchedGene(Candidate):
@@ -86,6 +95,9 @@ class MatchedGene(Candidate):
     organism: str | None = Field(None, description="The organism's scientific name.")
     taxon_id: int | None = Field(None, description="The organism's NCBI taxon id.")
     matched_on: MatchedOn = Field(description="What the input was; `date` is a symbol turned into a date.")
+    indexed_fields: dict[str, list[str]] | None = Field(
+        default=None, description="The values of the fields asked for, if the local index holds them all."
+    )
 
 
 class GeneMatch(Match[MatchedGene]):

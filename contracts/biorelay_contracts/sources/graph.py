@@ -9,7 +9,7 @@ from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND, parse_cur
 from biorelay_contracts.errors import ErrorEnvelope
 from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.replies import CrossReferences, Match, Model, Page, Reply, links, many
-from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, Integer, Request
+from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, Integer, Request, Text
 from biorelay_contracts.sources import upstream_sources
 from biorelay_contracts.sources.chembl import DrugSummary
 from biorelay_contracts.sources.entrez import Article
@@ -38,6 +38,30 @@ class MappedIdentifier(Match[str]):
 
 
 class MappingPage(Page[MappedIdentifier]):
+    pass
+
+
+OrthologType = Literal["one_to_one", "one_to_many", "many_to_many"]
+
+
+class MapOrthologs(Request):
+    ids: list[Identifier] = Field(
+        min_length=1, max_length=MAX_MAPPED_IDS, description="NCBIGene, HGNC or ENSEMBL gene CURIEs."
+    )
+    organism: Text = Field(description="The one wanted: name or taxon id.")
+
+
+class Ortholog(Model):
+    id: str = Field(description="A CURIE of the input's kind; NCBIGene for an HGNC input.")
+    symbol: str | None = Field(default=None, description="The gene's symbol in the wanted organism.")
+    type: OrthologType = Field(description="With one_to_many, either organism may have the several genes.")
+
+
+class OrthologMatch(Match[Ortholog]):
+    route: str | None = Field(None, description="The source that pairs the genes.")
+
+
+class OrthologPage(Page[OrthologMatch]):
     pass
 
 
@@ -183,6 +207,15 @@ MAP_IDENTIFIERS = Operation(
         facts={"items.0.matches.0": "NCBIGene:7157", "items.1.matches.0": "NCBIGene:7157"},
     ),
 )
+MAP_ORTHOLOGS = Operation(
+    source="graph",
+    name="map_orthologs",
+    title="Map orthologs",
+    description="Genes' counterparts in another organism. Several are `ambiguous`.",
+    request=MapOrthologs,
+    reply=OrthologPage,
+    example=Example({"ids": ["NCBIGene:7157"], "organism": "mouse"}, present=("items.0.status",)),
+)
 TRACE_DRUG = Operation(
     source="graph",
     name="trace_drug",
@@ -214,5 +247,5 @@ SOURCE = Source(
     title="Across sources",
     summary="Mapping identifiers, tracing a drug, and many records in one call",
     credit="Joins the other sources, and each part keeps its source's terms. Traces hold ChEMBL data (CC BY-SA 3.0).",
-    operations=(MAP_IDENTIFIERS, TRACE_DRUG, GET_MANY),
+    operations=(MAP_IDENTIFIERS, MAP_ORTHOLOGS, TRACE_DRUG, GET_MANY),
 )

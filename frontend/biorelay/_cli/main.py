@@ -17,6 +17,7 @@ from biorelay_contracts.environment import Environment, SettingsError
 COMMANDS = {
     "call": ("biorelay._cli.call", "Search or look up something with one operation."),
     "annotate": ("biorelay._cli.annotate", "Add identifiers and facts to a table of genes, compounds or proteins."),
+    "index": ("biorelay._cli.index", "List, build or remove the local indexes, which answer without a request."),
     "mcp": ("biorelay._cli.mcp", "Serve the operations to AI agents."),
     "worker": ("biorelay._cli.worker", "Answer calls that arrive over NATS, as part of a fleet."),
     "status": ("biorelay._cli.status", "Show the workers, quotas and queues."),

@@ -3,8 +3,9 @@ import tracemalloc
 import pytest
 
 from biorelay_workers.kit import UNREADABLE, SourceFailure
+from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY
 from biorelay_workers.sources.entrez.gene_xml import GENE_DETAILS
-from biorelay_workers.sources.entrez.genes import GENE_PAPERS, GENE_SUMMARY
+from biorelay_workers.sources.entrez.genes import GENE_PAPERS
 from biorelay_workers.sources.entrez.search import Search, read_hits
 from tests.support.entrez import summaries, summary_row
 from tests.support.replies import response

@@ -5,6 +5,7 @@ operation, which fetches through a `Call`. Quota, batching, retries and caching 
 """
 
 from biorelay_workers.kit.call import Call
+from biorelay_workers.kit.index import GENE_INDEX, BadFile, Build, Index, IndexPart, IndexReader, ProviderFile
 from biorelay_workers.kit.lookup import (
     DAY,
     HOUR,
@@ -33,20 +34,27 @@ from biorelay_workers.kit.words import plain_words
 __all__ = [
     "BLOCK_SIZE",
     "DAY",
+    "GENE_INDEX",
     "HOUR",
     "PNG_MEDIA_TYPE",
     "UNREADABLE",
+    "BadFile",
+    "Build",
     "Call",
     "Fetch",
     "FollowUp",
     "Handler",
     "HttpRequest",
     "HttpResponse",
+    "Index",
+    "IndexPart",
+    "IndexReader",
     "InputRejected",
     "Lookup",
     "MatchResult",
     "Parameters",
     "ParseResult",
+    "ProviderFile",
     "Quota",
     "Service",
     "SourceBusy",

@@ -1,7 +1,9 @@
 """A handler's view of one call: fetch keys, call other operations, warn, and report provenance."""
 
 import math
+import sqlite3
 import time
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Protocol
@@ -12,6 +14,7 @@ from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import BiorelayError, Reason, ServiceUnavailableError, error_from
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.replies import Notice, Provenance, Reply
+from biorelay_workers.kit.index import Index, IndexInfo, IndexPart, IndexReader
 from biorelay_workers.kit.lookup import DAY, HOUR, Fetch, KeyT, Lookup, ValueT
 
 MAX_NESTED_CALLS = 200
@@ -32,6 +35,16 @@ class Backend(Protocol):
     async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
         """Call another operation over the bus."""
 
+    @property
+    def index_parts(self) -> Sequence[IndexPart]:
+        """The source's own parts in the local indexes."""
+
+    def find_indexes(self, name: str, taxon_id: int | None) -> Sequence[Index | IndexInfo]:
+        """The indexes of a name, with a description in place of an unusable one. A fresh call has none."""
+
+    def count_indexed(self, lookups: int) -> None:
+        """Count lookups that an index has answered."""
+
 
 class Call:
     """One call while its handler runs. It collects the warnings and the provenance of all that is fetched."""
@@ -44,9 +57,12 @@ class Call:
         self._backend = backend
         self._oldest_part = math.inf
         self._all_cached = True
+        self._all_indexed = True
+        self._index_releases: dict[str, None] = {}
 
     async def resolve(self, *fetches: Fetch[Any]) -> None:
         """Fetch any number of keys concurrently. Each keeps its own value or error; only an outage is raised."""
+        fetches = self._fill_from_index(fetches)
         try:
             await self._backend.resolve(fetches)
         except ServiceUnavailableError as error:
@@ -57,8 +73,9 @@ class Call:
                 self._add_part(fetch.retrieved_at, fetch.cached)
         if stale := {fetch.retrieved_at: fetch.stale_because for fetch in fetches if fetch.stale_because}:
             oldest = min(stale)
-            message = f"{title_of(self._source)} is not answering, so this is a copy from {_age(oldest)} ago."
-            self.warn("stale", message, stale[oldest].reason)
+            reason = stale[oldest].reason
+            cause = "biorelay is offline" if reason == Reason.OFFLINE else f"{title_of(self._source)} is not answering"
+            self.warn("stale", f"{cause}, so this is a copy from {_age(oldest)} ago.", reason)
 
     async def fetch(self, lookup: Lookup[KeyT, ValueT], key: KeyT) -> ValueT | None:
         """One key's value, or None if the source has none. Raises if the fetch failed."""
@@ -77,6 +94,44 @@ class Call:
         key_of = {lookup.of(key): key for key in dict.fromkeys(keys)}
         return [key_of[fetch] for fetch in await self._backend.find_uncached(list(key_of))]
 
+    def indexes(self, name: str, taxon_id: int | None = None) -> list[Index]:
+        """The usable indexes of a name, for one organism or all. The reply warns of any other."""
+        found = self._backend.find_indexes(name, taxon_id)
+        for info in found:
+            if isinstance(info, IndexInfo):
+                self._warn_unusable(info)
+        return [index for index in found if isinstance(index, Index)]
+
+    def read_index(
+        self, name: str, reader: IndexReader[KeyT, ValueT], keys: Iterable[KeyT], taxon_id: int | None = None
+    ) -> dict[KeyT, ValueT]:
+        """The values of those keys that an index of this name can settle, of one organism or of any."""
+        values: dict[KeyT, ValueT] = {}
+        unsettled = list(dict.fromkeys(keys))
+        for index in self.indexes(name, taxon_id) if unsettled else ():
+            try:
+                found = reader(index, unsettled) if unsettled else {}
+            except (sqlite3.DatabaseError, zlib.error):
+                # Its file was overwritten while open, or a network file system has withdrawn it.
+                self._warn_unusable(index.info.model_copy(update={"problem": "can no longer be read"}))
+                continue
+            if found:
+                self._backend.count_indexed(len(found))
+                self.cite(index)
+                values |= found
+                unsettled = [key for key in unsettled if key not in found]
+        return values
+
+    def from_index(self, lookup: Lookup[KeyT, ValueT], keys: Sequence[KeyT]) -> dict[KeyT, ValueT | None]:
+        """The values that an index gives for a lookup's keys. `resolve` asks this first by itself."""
+        part = next((part for part in self._backend.index_parts if lookup in part.readers), None)
+        return self.read_index(part.name, part.readers[lookup], keys) if part else {}
+
+    def cite(self, index: Index) -> None:
+        """Make an index part of the reply's provenance, as `read_index` does with the one that it reads."""
+        assert index.info.built_at, "an open index has a date"
+        self._add_part(index.info.built_at.timestamp(), cached=False, index_release=index.info.version)
+
     def optional(self, fetch: Fetch[ValueT], part: str) -> ValueT | None:
         """The value of a resolved fetch that the reply can do without. A failure becomes None and a warning."""
         if fetch.error:
@@ -90,11 +145,14 @@ class Call:
         try:
             reply = await self._backend.ask(operation, arguments)
         except ServiceUnavailableError as error:
-            # A missing worker affects one source, whereas a missing broker or store stops everything.
-            if error.reason != Reason.NO_WORKER:
+            # These affect one source or one answer, whereas a missing broker or store stops everything.
+            if error.reason not in (Reason.NO_WORKER, Reason.OFFLINE):
                 self.outage = error
             raise
-        self._add_part(reply.provenance.retrieved_at.timestamp(), reply.provenance.cached)
+        origin = reply.provenance
+        self._add_part(
+            origin.retrieved_at.timestamp(), origin.cached, origin.source_version if origin.indexed else None
+        )
         return reply
 
     async def try_ask(self, operation: Operation[Any, ReplyT], **arguments: Any) -> ReplyT | BiorelayError:
@@ -142,23 +200,41 @@ class Call:
 
     def warn_missing(self, part: str, error: BiorelayError) -> None:
         """Warn that a part of the reply, such as "the synonyms", could not be fetched."""
-        self._all_cached = False
+        self._all_cached = self._all_indexed = False
         message = f"Could not fetch {part}: {error.error.message} Ask again later for the rest."
         self.warn("incomplete", message, error.reason)
 
     def provenance(self, source_version: str | None = None) -> Provenance:
         """The provenance of everything fetched so far, so a handler takes it last."""
         has_parts = self._oldest_part < math.inf
+        is_indexed = has_parts and self._all_indexed
         return Provenance(
             source=self._source,
             retrieved_at=datetime.fromtimestamp(round(self._oldest_part if has_parts else time.time(), 3), UTC),
             cached=has_parts and self._all_cached,
-            source_version=source_version,
+            indexed=is_indexed,
+            source_version="; ".join(self._index_releases) if is_indexed else source_version,
         )
 
-    def _add_part(self, retrieved_at: float, cached: bool) -> None:
+    def _fill_from_index(self, fetches: tuple[Fetch[Any], ...]) -> tuple[Fetch[Any], ...]:
+        """Returns the fetches that no index could fill."""
+        for lookup in {fetch.lookup for fetch in fetches} if self._backend.index_parts else ():
+            own = [fetch for fetch in fetches if fetch.lookup is lookup]
+            if values := self.from_index(lookup, [fetch.key for fetch in own]):
+                for fetch in own:
+                    fetch.value = values.get(fetch.key)
+                fetches = tuple(fetch for fetch in fetches if fetch.lookup is not lookup or fetch.key not in values)
+        return fetches
+
+    def _warn_unusable(self, info: IndexInfo) -> None:
+        self.warn("index_unusable", info.warning or "")
+
+    def _add_part(self, retrieved_at: float, cached: bool, index_release: str | None = None) -> None:
         self._oldest_part = min(self._oldest_part, retrieved_at)
         self._all_cached &= cached
+        self._all_indexed &= bool(index_release)
+        if index_release:
+            self._index_releases[index_release] = None
 
 
 def _age(moment: float) -> str:

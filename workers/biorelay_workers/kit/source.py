@@ -7,6 +7,7 @@ from typing import Any, Generic
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.operation import Operation, ReplyT, RequestT
 from biorelay_workers.kit.call import Call
+from biorelay_workers.kit.index import IndexPart
 from biorelay_workers.kit.lookup import HttpResponse, Lookup
 
 
@@ -67,3 +68,5 @@ class Service:
     """Reads the source's own settings. None for a service that only calls other operations."""
     calls: tuple[str, ...] = ()
     """The other sources whose operations its handlers call. Calling another is an error."""
+    indexes: tuple[IndexPart, ...] = ()
+    """Its parts in the local indexes."""

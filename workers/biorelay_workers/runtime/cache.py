@@ -1,6 +1,7 @@
 """The cache of lookups: its keys, its entries and their lifetimes."""
 
 import hashlib
+import math
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -30,7 +31,8 @@ class Entry(NamedTuple):
     cached: bool = False
 
     def is_current(self, lookup: Lookup[Any, Any]) -> bool:
-        return time.time() - self.retrieved_at < lookup.lifetime
+        lifetime = min(lookup.lifetime, lookup.not_found_lifetime) if self.value_json == NOT_FOUND else lookup.lifetime
+        return time.time() - self.retrieved_at < lifetime
 
     def fill(self, fetch: Fetch[Any]) -> None:
         """Give a fetch its own copy of the value."""
@@ -66,10 +68,12 @@ class Cache:
         self._max_size = max_size
         self._next_read: _SharedRead | None = None
 
-    async def read(self, fetches: Sequence[Fetch[Any]]) -> list[Entry | None]:
-        """Each fetch's entry, if it has one that is current or may still stand in."""
+    async def read(self, fetches: Sequence[Fetch[Any]], *, any_age: bool = False) -> list[Entry | None]:
+        """Each fetch's entry, if it has one that is current or may still stand in. Offline, any may."""
         stored = await self._read_with_others([self._key(fetch) for fetch in fetches])
-        return [_decode(fetch.lookup, data) if data else None for fetch, data in zip(fetches, stored, strict=True)]
+        return [
+            _decode(fetch.lookup, data, any_age) if data else None for fetch, data in zip(fetches, stored, strict=True)
+        ]
 
     async def write(self, entries: Mapping[Fetch[Any], Entry]) -> None:
         if not (entries and self._max_size):
@@ -109,7 +113,7 @@ class Cache:
         read.done.set()
 
 
-def _decode(lookup: Lookup[Any, Any], data: bytes) -> Entry | None:
+def _decode(lookup: Lookup[Any, Any], data: bytes, any_age: bool) -> Entry | None:
     """The entry in stored bytes, or None if it is damaged, of another format, or too old for any use."""
     try:
         version, retrieved_at, value_json = data.split(b" ", 2)
@@ -117,4 +121,5 @@ def _decode(lookup: Lookup[Any, Any], data: bytes) -> Entry | None:
     except ValueError:
         return None
     usable_for = lookup.not_found_lifetime if value_json == NOT_FOUND else lookup.lifetime + STALE_LIFETIME
-    return entry if version == FORMAT_VERSION and -DAY < time.time() - entry.retrieved_at < usable_for else None
+    is_usable = -DAY < time.time() - entry.retrieved_at < (math.inf if any_age else usable_for)
+    return entry if version == FORMAT_VERSION and is_usable else None

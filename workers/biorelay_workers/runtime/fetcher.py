@@ -1,7 +1,8 @@
-"""The way of a lookup: the cache, else the fleet's leader or this worker's own queue, else an expired entry."""
+"""The way of a lookup past the index: the cache, else the leader or this worker's queue, else an expired entry."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import cached_property
 from typing import Any
 
 import anyio
@@ -9,9 +10,11 @@ from anyio.abc import TaskGroup
 
 from biorelay_broker.caller import Caller
 from biorelay_broker.server import Server
+from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import (
     BiorelayError,
     RateLimitedError,
+    Reason,
     ServiceUnavailableError,
     UpstreamError,
     error_from,
@@ -46,6 +49,8 @@ class Fetcher:
 
     async def join_fleet(self, worker_id: str, server: Server, caller: Caller) -> None:
         """From now on, share batches with the other workers of this source."""
+        if self._settings.offline:
+            return  # A leader sends requests for the others.
         self.leader = Leader(self._source, worker_id, self._settings, self._store, self.queue, caller)
         await self.leader.start(server, self._tasks)
 
@@ -55,6 +60,10 @@ class Fetcher:
         self._stats.cache_hits += len(fetches) - len(misses)
         self._stats.cache_misses += len(misses)
         if not misses:
+            return
+        if self._settings.offline:
+            for fetch, expired in misses.items():
+                _fail(fetch, self._offline_error, expired)
             return
         missing = list(misses)
         outcomes = await self.leader.forward(missing, schedule) if self.leader else None
@@ -71,18 +80,31 @@ class Fetcher:
     async def _fill_from_cache(self, fetches: Sequence[Fetch[Any]], *, fresh: bool) -> dict[Fetch[Any], Entry | None]:
         """Returns the misses, each with the expired entry that may stand in for it."""
         misses: dict[Fetch[Any], Entry | None] = {}
-        for fetch, entry in zip(fetches, await self.cache.read(fetches), strict=True):
+        entries = await self.cache.read(fetches, any_age=self._settings.offline)
+        for fetch, entry in zip(fetches, entries, strict=True):
             if fresh and fetch.lookup.essential:
                 misses[fetch] = None
             elif not (entry and entry.is_current(fetch.lookup) and entry.try_fill(fetch)):
                 misses[fetch] = entry
         return misses
 
+    @cached_property
+    def _offline_error(self) -> ServiceUnavailableError:
+        return ServiceUnavailableError(
+            f"biorelay is offline, and neither the index nor the cache has this answer from {title_of(self._source)}.",
+            "Ask again where there is a network, without BIORELAY_OFFLINE.",
+            reason=Reason.OFFLINE,
+            retryable=False,
+        )
+
 
 def _fail(fetch: Fetch[Any], error: BiorelayError, expired: Entry | None) -> None:
-    if isinstance(error, ServiceUnavailableError):
+    is_offline = error.reason == Reason.OFFLINE
+    if isinstance(error, ServiceUnavailableError) and not is_offline:
         raise error_from(error.error)
-    if isinstance(error, UpstreamError | RateLimitedError) and expired and expired.try_fill(fetch):
+    # A lookup without retries has a fallback in its handler, which a copy would hide.
+    source_failed = isinstance(error, UpstreamError | RateLimitedError) and fetch.lookup.retries
+    if (is_offline or source_failed) and expired and expired.try_fill(fetch):
         fetch.stale_because = error
     else:
         fetch.error = error

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from biorelay_contracts.environment import Environment
+from biorelay_workers.index.folder import index_folder
 from biorelay_workers.kit import Service, Upstream
 from biorelay_workers.runtime.stores import store_location
 
@@ -22,6 +23,8 @@ class WorkerSettings:
     retry_delays: tuple[float, ...] = (1, 2, 4)
     download_url: str | None = field(default=None, repr=False)
     """Replaces the scheme and host of every file download."""
+    index_folder: Path | None = None
+    offline: bool = False
 
 
 def read_worker_settings(environment: Environment, services: Mapping[str, Service]) -> WorkerSettings:
@@ -35,6 +38,8 @@ def read_worker_settings(environment: Environment, services: Mapping[str, Servic
         store=store_location(environment),
         cache_size=int(environment.number("BIORELAY_CACHE_MB", 256, 0, 1_000_000) * 2**20),
         margin=environment.number("BIORELAY_QUOTA_MARGIN_MS", 250, 250, 10_000) / 1000,
+        index_folder=index_folder(environment),
+        offline=(environment.text("BIORELAY_OFFLINE", "(?i)[01]|true|false", "1 or 0") or "").lower() in ("1", "true"),
         download_url=_url(environment, "BIORELAY_DOWNLOAD_URL"),
     )
 

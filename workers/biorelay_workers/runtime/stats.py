@@ -49,6 +49,8 @@ class Stats:
     """Calls that ended in an error, by its code."""
     last_error: str = ""
     """A code only, as a message may hold what another caller asked."""
+    index_hits: int = 0
+    """Lookups that the local index answered."""
     cache_hits: int = 0
     cache_misses: int = 0
     requests: int = 0

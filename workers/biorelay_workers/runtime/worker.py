@@ -18,7 +18,9 @@ from biorelay_contracts.errors import BiorelayError, InvalidArgumentError, excer
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import REQUEST_ID_HEADER, SUBJECT_PREFIX, TRACEPARENT_HEADER, header, missed_deadline
 from biorelay_contracts.validation import parse_request
+from biorelay_workers.index.folder import IndexFolder
 from biorelay_workers.kit import Call, Fetch, Service
+from biorelay_workers.kit.index import Index, IndexInfo, IndexPart
 from biorelay_workers.runtime.fetcher import Fetcher, open_fetcher
 from biorelay_workers.runtime.jobs import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
@@ -42,6 +44,7 @@ class Worker:
     endpoints: dict[str, "SourceEndpoint"]
     store: Store
     server: Server
+    indexes: IndexFolder
 
     async def drain(self, grace: float = DRAIN_GRACE) -> None:
         """Hand over the leases, take no more calls, and finish the open ones."""
@@ -62,20 +65,21 @@ async def open_worker(
 ) -> AsyncIterator[Worker]:
     """Serve on the caller's bus. Leaving the block does not wait for open calls; `Worker.drain` does."""
     worker_id = secrets.token_hex(8)
+    indexes = IndexFolder(settings.index_folder)
     async with AsyncExitStack() as resources:
         endpoints = {}
         for source, service in settings.services.items():
             stats, fetcher = Stats(), None
             if service.upstream:
                 fetcher = await resources.enter_async_context(open_fetcher(source, settings, store, stats))
-            endpoints[source] = SourceEndpoint(source, service, fetcher, stats, caller)
+            endpoints[source] = SourceEndpoint(source, service, fetcher, stats, caller, indexes)
         server = await resources.enter_async_context(open_server(caller.bus))
         for endpoint in endpoints.values():
             if in_fleet and endpoint.fetcher:
                 await endpoint.fetcher.join_fleet(worker_id, server, caller)
         for endpoint in endpoints.values():
             await server.serve(endpoint.subject, endpoint, endpoint.queue_group)
-        yield Worker(worker_id, endpoints, store, server)
+        yield Worker(worker_id, endpoints, store, server, indexes)
 
 
 class SourceEndpoint(Endpoint):
@@ -84,7 +88,9 @@ class SourceEndpoint(Endpoint):
     Each source has its own limit on open calls, so one that waits on others cannot crowd them out.
     """
 
-    def __init__(self, source: str, service: Service, fetcher: Fetcher | None, stats: Stats, caller: Caller) -> None:
+    def __init__(
+        self, source: str, service: Service, fetcher: Fetcher | None, stats: Stats, caller: Caller, indexes: IndexFolder
+    ) -> None:
         super().__init__(self._answer, self._record)
         self.source = source
         self.subject = f"{SUBJECT_PREFIX}.{source}.>"
@@ -93,6 +99,7 @@ class SourceEndpoint(Endpoint):
         self.fetcher = fetcher
         self.stats = stats
         self.caller = caller
+        self.indexes = indexes
         self._handlers = {handler.operation.subject: handler for handler in service.handlers}
         self._second = self._routine_calls = 0
 
@@ -159,6 +166,17 @@ class _CallBackend:
                 operation, arguments, replace(self.schedule.options, timeout=seconds)
             )
         raise missed_deadline()
+
+    @property
+    def index_parts(self) -> Sequence[IndexPart]:
+        return self.endpoint.service.indexes
+
+    def find_indexes(self, name: str, taxon_id: int | None) -> Sequence[Index | IndexInfo]:
+        return () if self.schedule.options.fresh else self.endpoint.indexes.find(name, taxon_id)
+
+    def count_indexed(self, lookups: int) -> None:
+        self.endpoint.stats.index_hits += lookups
+        self.endpoint.stats.callers.of(self.schedule.options.caller).lookups += lookups
 
     def _fetcher_for(self, fetches: Sequence[Fetch[Any]]) -> Fetcher:
         declared = self.endpoint.service.lookups

@@ -5,7 +5,17 @@
 
 from biorelay_contracts.sources import entrez
 from biorelay_workers.kit import Handler, Service
-from biorelay_workers.sources.entrez import api, articles, gene_pools, gene_search, gene_xml, genes, matching
+from biorelay_workers.sources.entrez import (
+    api,
+    articles,
+    gene_pools,
+    gene_search,
+    gene_summaries,
+    gene_xml,
+    genes,
+    index,
+    matching,
+)
 
 SERVICE = Service(
     handlers=(
@@ -17,7 +27,7 @@ SERVICE = Service(
         Handler(entrez.SEARCH_ARTICLES, articles.search_articles),
     ),
     lookups=(
-        genes.GENE_SUMMARY,
+        gene_summaries.GENE_SUMMARY,
         genes.GENE_PAPERS,
         gene_xml.GENE_DETAILS,
         gene_search.GENE_SEARCH,
@@ -27,4 +37,5 @@ SERVICE = Service(
         articles.ARTICLE,
     ),
     upstream=api.upstream,
+    indexes=(index.INDEX,),
 )

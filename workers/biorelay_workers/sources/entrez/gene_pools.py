@@ -1,7 +1,7 @@
 """Finding the genes of many symbols or ids with few searches.
 
 A search for many names does not say which of them found which gene, so this module works that out. Its two answers,
-`genes_by_name` and `genes_by_foreign_id`, show nothing of the pools: `matching` could take them from elsewhere.
+`genes_by_name` and `genes_by_foreign_id`, show nothing of the pools: `matching` takes the same from the index.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason, UnresolvedEntityError, UpstreamError
 from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, InputRejected, Lookup, ParseResult
 from biorelay_workers.sources.entrez.gene_search import CURRENT_ONLY, GENE_SEARCH, Organism
-from biorelay_workers.sources.entrez.genes import GENE_SUMMARY, GeneSummary
+from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
 from biorelay_workers.sources.entrez.search import (
     Search,
     all_of,
@@ -36,6 +36,8 @@ class NamedGenes(NamedTuple):
     genes: Sequence[GeneSummary] = ()
     error: BiorelayError | None = None
     """Why there may be more of them."""
+    former: Sequence[GeneSummary] = ()
+    """Those of them that had it as their approved symbol, which only the index can tell."""
 
 
 async def genes_by_name(call: Call, names: Collection[str], organism: Organism) -> dict[str, NamedGenes]:

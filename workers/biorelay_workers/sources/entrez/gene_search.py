@@ -9,7 +9,7 @@ from biorelay_contracts.errors import AmbiguousQueryError, error_from, excerpt
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.entrez import GeneCandidate, GenePage, SearchGenes
 from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
-from biorelay_workers.sources.entrez.genes import GENE_SUMMARY, GeneSummary
+from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
 from biorelay_workers.sources.entrez.search import (
     Search,
     all_of,
@@ -63,8 +63,12 @@ def read_organism(text: str, *, every_strain: bool = False) -> Organism:
     taxon_id = biology.taxon_id(name)
     if every_strain and taxon_id == biology.E_COLI_K12 and str(taxon_id) not in name:
         taxon_id = biology.E_COLI
-    clause = phrase(name, "Organism") if taxon_id is None else f"txid{taxon_id}[Organism]"
+    clause = phrase(name, "Organism") if taxon_id is None else taxon_clause(taxon_id)
     return Organism(text, clause, taxon_id)
+
+
+def taxon_clause(taxon_id: int) -> str:
+    return f"txid{taxon_id}[Organism]"
 
 
 async def require_known(call: Call, organism: Organism) -> None:

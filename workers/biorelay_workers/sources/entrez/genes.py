@@ -1,100 +1,33 @@
-"""Genes by their NCBI number: summaries, replaced ids and papers, and the operations get_gene and get_pubmed_links."""
+"""Genes by their NCBI number: replaced ids and papers, and the operations get_gene and get_pubmed_links."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
-
-from pydantic import BaseModel
 
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.replies import CrossReferences, cross_references
 from biorelay_contracts.sources.entrez import Gene, GetGene, GetPubmedLinks, PmidPage
-from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
-from biorelay_workers.sources.entrez.api import UIDS, id_list, post
+from biorelay_workers.kit import (
+    DAY,
+    GENE_INDEX,
+    Call,
+    Fetch,
+    HttpRequest,
+    HttpResponse,
+    Lookup,
+    ParseResult,
+    each_record,
+)
+from biorelay_workers.sources.entrez.api import UIDS, post
+from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
 from biorelay_workers.sources.entrez.gene_xml import GENE_DETAILS, GeneDetails
+from biorelay_workers.sources.entrez.index import genes_numbered
 
 MAX_REPLACEMENTS = 8
 """How far a chain of replaced ids is followed. The bound also ends a cycle."""
 
 _SEARCH_HINT = "Call search_genes and pass the id of a result."
 _LINK_NAME = "gene_pubmed"
-
-# Summaries, from esummary
-
-
-class GeneSummary(BaseModel):
-    """The few kilobytes that name and describe a gene. It is stored in the cache, so its fields keep their names."""
-
-    uid: int
-    symbol: str
-    nomenclature_symbol: str | None
-    """The naming authority's symbol, where NCBI shows another: MT-CO1 for its COX1."""
-    name: str | None
-    designations: list[str]
-    aliases: list[str]
-    summary: str | None
-    chromosome: str | None
-    map_location: str | None
-    omim: list[str]
-    organism: str | None
-    taxon_id: int | None
-    is_live: bool
-    replaced_by: int | None
-
-    @property
-    def curie(self) -> str:
-        return NCBI_GENE.of(self.uid)
-
-    @property
-    def symbols(self) -> list[str]:
-        """Its official symbols: NCBI's and the naming authority's."""
-        return [symbol for symbol in (self.symbol, self.nomenclature_symbol) if symbol]
-
-    def identity(self) -> dict[str, Any]:
-        """The fields that even the slimmest reply has."""
-        return {"id": self.curie, "symbol": self.symbol, "name": self.name, "organism": self.organism}
-
-
-def _summary_request(uids: Sequence[int]) -> HttpRequest:
-    return post("esummary", db="gene", retmode="json", id=id_list(uids))
-
-
-def _parse_summaries(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, GeneSummary]:
-    rows = (item for item in response.json()["result"].items() if item[0] != "uids")
-    return each_record(rows, lambda item: int(item[0]), lambda item: _read_summary(item[1]))
-
-
-def _read_summary(row: dict[str, Any]) -> GeneSummary | None:
-    if row.get("error") == "cannot get document summary":
-        return None
-    organism = row["organism"]
-    return GeneSummary(
-        uid=row["uid"],
-        symbol=row["name"],
-        nomenclature_symbol=row.get("nomenclaturesymbol") or None,
-        name=row["description"] or None,
-        designations=_split(row.get("otherdesignations", ""), "|"),
-        # Not at the bare comma, which belongs to symbols such as ARG5,6.
-        aliases=_split(row["otheraliases"], ", "),
-        summary=row.get("summary") or None,
-        chromosome=row.get("chromosome") or None,
-        map_location=row.get("maplocation") or None,
-        omim=[str(number) for number in row.get("mim") or ()],
-        organism=organism["scientificname"] or None,
-        taxon_id=organism["taxid"] or None,
-        is_live=not int(row["status"] or 0),
-        replaced_by=int(row.get("currentid") or 0) or None,
-    )
-
-
-def _split(text: str, separator: str) -> list[str]:
-    return [part.strip() for part in text.split(separator) if part.strip()]
-
-
-# NCBI allows 500 ids. Fewer keep a reply, at up to 10 KB a gene, small in memory.
-GENE_SUMMARY = Lookup(
-    "gene_summary", int, GeneSummary, _summary_request, _parse_summaries, lifetime=7 * DAY, batch_size=400
-)
 
 
 async def current_genes(call: Call, uids: Iterable[int]) -> dict[int, Fetch[GeneSummary]]:
@@ -151,8 +84,9 @@ GENE_PAPERS = Lookup("gene_papers", int, list[int], _papers_request, _parse_pape
 async def get_gene(request: GetGene, call: Call) -> Gene:
     """A gene's summary and, unless the request is slim or brief, the details that only its XML record has."""
     uid = _uid(request.entrez_id)
+    indexed = call.read_index(GENE_INDEX, genes_numbered, [uid]) if request.slim else {}
     # The summary goes first, so that an unknown id never joins a batch of the large records.
-    gene = await _require_current(call, uid, await call.fetch(GENE_SUMMARY, uid))
+    gene = indexed.get(uid) or await _require_current(call, uid, await call.fetch(GENE_SUMMARY, uid))
     if request.slim:
         return Gene(**gene.identity(), provenance=call.provenance())
     details = None if request.brief else await _details(call, uid)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from biorelay_contracts.biology import Spellings, gene_id, may_mean_missing, names_behind_r_name, symbols_behind_date
@@ -9,11 +10,21 @@ from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, Reason, error_from
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.entrez import GeneMatch, GeneMatchPage, MatchedGene, MatchedOn, MatchGenes
-from biorelay_workers.kit import Call, Fetch, MatchResult, clean_identifier, match_page, warn_of_rodent_spelling
+from biorelay_workers.kit import (
+    GENE_INDEX,
+    Call,
+    Fetch,
+    MatchResult,
+    clean_identifier,
+    match_page,
+    warn_of_rodent_spelling,
+)
+from biorelay_workers.sources.entrez import index
 from biorelay_workers.sources.entrez.api import UIDS
 from biorelay_workers.sources.entrez.gene_pools import NamedGenes, genes_by_foreign_id, genes_by_name
 from biorelay_workers.sources.entrez.gene_search import MEMBERSHIP, Membership, Organism, read_organism, require_known
-from biorelay_workers.sources.entrez.genes import GeneSummary, current_genes
+from biorelay_workers.sources.entrez.gene_summaries import GeneSummary
+from biorelay_workers.sources.entrez.genes import current_genes
 from biorelay_workers.sources.entrez.search import searchable_words, without_syntax
 
 MAX_CHARACTERS = 80
@@ -53,16 +64,26 @@ async def match_genes(request: MatchGenes, call: Call) -> GeneMatchPage:
         of_kind = [name for name in names if name.kind in kinds]
         by_text = await match(call, [name.text for name in of_kind], organism)
         results |= {name: by_text[name.text] for name in of_kind}
-    return match_page(call, GeneMatchPage, [_item(text, inputs[text], results) for text in request.symbols])
+    uids = (gene.uid for result in results.values() for gene in result.matches) if request.indexed_fields else ()
+    fields = call.read_index(GENE_INDEX, partial(index.gene_fields, request.indexed_fields or ()), uids)
+    return match_page(call, GeneMatchPage, [_item(text, inputs[text], results, fields) for text in request.symbols])
 
 
-def _item(text: str, name: GeneName | Invalid, results: Mapping[GeneName, Result]) -> GeneMatch:
+def _item(
+    text: str, name: GeneName | Invalid, results: Mapping[GeneName, Result], fields: Mapping[int, index.Fields]
+) -> GeneMatch:
     if isinstance(name, Invalid):
         return Result.invalid(name.note).to_item(GeneMatch, text)
     result = results[name]
     matched_on = _MATCHED_ON.get(result.reason, name.kind)
     matches = [
-        MatchedGene(**gene.identity(), taxon_id=gene.taxon_id, matched_on=matched_on, score=rank_score(rank))
+        MatchedGene(
+            **gene.identity(),
+            taxon_id=gene.taxon_id,
+            matched_on=matched_on,
+            score=rank_score(rank),
+            indexed_fields=fields.get(gene.uid),
+        )
         for rank, gene in enumerate(result.matches)
     ]
     return result.with_matches(matches).to_item(GeneMatch, text)
@@ -115,7 +136,8 @@ _LIST_SEPARATOR = re.compile(r"\w ?(?:[;,|]|///) ?\w")
 async def _match_symbols(call: Call, symbols: Collection[str], organism: Organism) -> dict[str, Result]:
     spellings = (spelling for symbol in symbols for spelling in (symbol, *names_behind_r_name(symbol)))
     names = {name.lower() for spelling in spellings for name in _names_to_search(spelling)}
-    matcher = _SymbolMatcher(await genes_by_name(call, names, organism), organism)
+    indexed = call.read_index(GENE_INDEX, index.genes_named, names, organism.taxon_id) if organism.taxon_id else {}
+    matcher = _SymbolMatcher(indexed or await genes_by_name(call, names, organism), organism)
     return {symbol: matcher.match(symbol) for symbol in symbols}
 
 
@@ -191,8 +213,8 @@ class _SymbolMatcher:
 
     def _find(self, name: str) -> Result:
         """The best genes for a name. Raises if one that could not be fetched might be as good or better."""
-        genes, error = self._named.get(name.lower(), NamedGenes())
-        result = _choose(name, genes, self._organism)
+        genes, error, former = self._named.get(name.lower(), NamedGenes())
+        result = _choose(name, genes, former, self._organism)
         if error and not _has_exact_symbol(name, result):
             raise error_from(error.error)
         return result
@@ -206,8 +228,8 @@ def _has_exact_symbol(name: str, result: Result) -> bool:
     return any(gene.symbol == name for gene in result.matches)
 
 
-def _choose(name: str, genes: Sequence[GeneSummary], organism: Organism) -> Result:
-    """The genes with the name as their symbol as spelt, else as their symbol in any letter case, else as an alias."""
+def _choose(name: str, genes: Sequence[GeneSummary], former: Sequence[GeneSummary], organism: Organism) -> Result:
+    """The genes with the name as their symbol as spelt, else in any letter case, else formerly, else as an alias."""
     # The organism's own genes go before those of its subspecies, such as the Neanderthal's COX1.
     genes = [gene for gene in genes if gene.taxon_id == organism.taxon_id] or genes
     if not genes:
@@ -218,7 +240,12 @@ def _choose(name: str, genes: Sequence[GeneSummary], organism: Organism) -> Resu
     official = [gene for gene in genes if name.lower() in map(str.lower, gene.symbols)]
     if is_fly:
         return _choose_fly_gene(name, official, genes)
-    return _by_symbol(name, official, genes) if official else _by_alias(name, genes)
+    if official:
+        return _by_symbol(name, official, genes)
+    if former and (others := [gene for gene in genes if gene not in former]):
+        note = f"{name} is a former symbol of {_listed(former)}. It also names {_listed(others, 'and')}."
+        return Result.found(former, note, Reason.ALIAS)
+    return _by_alias(name, genes)
 
 
 def _choose_fly_gene(name: str, official: Sequence[GeneSummary], genes: Sequence[GeneSummary]) -> Result:
@@ -256,13 +283,26 @@ async def _match_numbers(call: Call, curies: Collection[str], organism: Organism
 
 
 async def _match_foreign_ids(call: Call, ids: Collection[str], organism: Organism) -> dict[str, Result]:
+    linked = call.read_index(GENE_INDEX, index.genes_linked, ids)
+    results = _lacking_in_index(call, [each for each in ids if each not in linked], organism)
+    unsettled = sorted(each for each in ids if each not in linked and each not in results)
     try:
-        linked = await genes_by_foreign_id(call, sorted(ids))
+        linked |= await genes_by_foreign_id(call, unsettled)
     except BiorelayError as error:
         # The ids share their searches, so none of them is to blame.
-        return dict.fromkeys(ids, Result.failed(error))
-    results = await _by_number(call, set().union(*linked.values()), organism)
-    return {each: _combine(each, [results[uid] for uid in uids]) for each, uids in linked.items()}
+        results |= dict.fromkeys(unsettled, Result.failed(error))
+    genes = await _by_number(call, set().union(*linked.values()), organism)
+    return results | {each: _combine(each, [genes[uid] for uid in uids]) for each, uids in linked.items()}
+
+
+def _lacking_in_index(call: Call, ids: Sequence[str], organism: Organism) -> dict[str, Result]:
+    """The results for Ensembl ids that no index has, if the organism has one."""
+    if organism.taxon_id is None:
+        return {}
+    note = f"This is the id of a gene of another organism, but the organism asked for is {organism.name}."
+    belongs = call.read_index(GENE_INDEX, index.belongs_to_organism, ids, organism.taxon_id)
+    foreign = Result.not_found(note, Reason.OTHER_ORGANISM)
+    return {each: _combine(each, []) if is_own else foreign for each, is_own in belongs.items()}
 
 
 def _combine(foreign_id: str, results: Sequence[Result]) -> Result:
@@ -276,8 +316,11 @@ def _combine(foreign_id: str, results: Sequence[Result]) -> Result:
 
 async def _by_number(call: Call, uids: Collection[int], organism: Organism) -> dict[int, Result]:
     """Each number's current gene, if that belongs to the organism."""
-    current = await current_genes(call, sorted(uid for uid in uids if uid in UIDS))
-    results = {uid: _current_gene(uid, current.get(uid)) for uid in uids}
+    indexed = call.read_index(GENE_INDEX, index.genes_numbered, uids)
+    current = await current_genes(call, sorted(uid for uid in uids if uid in UIDS and uid not in indexed))
+    results = {
+        uid: Result.found([indexed[uid]]) if uid in indexed else _current_gene(uid, current.get(uid)) for uid in uids
+    }
     return results | await _of_other_organisms(call, results, organism)
 
 

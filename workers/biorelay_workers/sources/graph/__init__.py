@@ -1,13 +1,19 @@
 """Operations that cross sources. They call the others over the bus, and so share their merging, cache and quota."""
 
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_contracts.sources.graph import GET_MANY, MAP_IDENTIFIERS, TRACE_DRUG
+from biorelay_contracts.sources.graph import GET_MANY, MAP_IDENTIFIERS, MAP_ORTHOLOGS, TRACE_DRUG
 from biorelay_workers.kit import Handler, Service
 from biorelay_workers.sources.graph.many import get_many
 from biorelay_workers.sources.graph.mapping import map_identifiers
+from biorelay_workers.sources.graph.orthologs import map_orthologs
 from biorelay_workers.sources.graph.trace import trace_drug
 
 SERVICE = Service(
-    handlers=(Handler(MAP_IDENTIFIERS, map_identifiers), Handler(TRACE_DRUG, trace_drug), Handler(GET_MANY, get_many)),
+    handlers=(
+        Handler(MAP_IDENTIFIERS, map_identifiers),
+        Handler(MAP_ORTHOLOGS, map_orthologs),
+        Handler(TRACE_DRUG, trace_drug),
+        Handler(GET_MANY, get_many),
+    ),
     calls=tuple(source for source in SOURCES if source != "graph"),
 )

@@ -1,7 +1,8 @@
-"""map_identifiers: tell each identifier's kind, try the cheapest route, then the others for what is left."""
+"""map_identifiers: tell each identifier's kind, ask the index, and try the routes, cheapest first, for the rest."""
 
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from biorelay_contracts.biology import ensembl_gene
@@ -17,8 +18,9 @@ from biorelay_contracts.curies import (
 )
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.sources.graph import MapIdentifiers, MappedIdentifier, MappedKey, MappingPage
-from biorelay_workers.kit import Call
+from biorelay_workers.kit import GENE_INDEX, Call
 from biorelay_workers.kit.matching import clean_identifier, match_page
+from biorelay_workers.sources.graph.index import INDEXED_KEYS, mapped
 from biorelay_workers.sources.graph.routes import COMPOUND_KEYS, DATABASE_NAMES, Answer, Identifier, Route, routes_to
 
 _CURIES: dict[MappedKey, Curie] = {
@@ -86,8 +88,9 @@ async def map_identifiers(request: MapIdentifiers, call: Call) -> MappingPage:
 
 async def map_each(call: Call, identifiers: Collection[Identifier], to: MappedKey) -> dict[Identifier, Result]:
     """A result for each identifier from whose kind any route leads to `to`."""
-    results: dict[Identifier, Result] = {}
-    unused, unsettled = routes_to(to), sorted(identifiers)
+    indexed = call.read_index(GENE_INDEX, partial(mapped, to), identifiers) if to in INDEXED_KEYS else {}
+    results = {identifier: Result(*answer) for identifier, answer in indexed.items()}
+    unused, unsettled = routes_to(to), sorted(each for each in identifiers if each not in results)
     while loads := {route: load for route in unused if (load := list(filter(route.takes, unsettled)))}:
         route = _cheapest(loads)
         unused.remove(route)

@@ -54,7 +54,7 @@ def _parse(response: HttpResponse, terms: Sequence[Term]) -> ParseResult[Term, l
     found = response.json()["response"]
     if not isinstance(found["docs"], list) or len(found["docs"]) < found["numFound"]:
         raise SourceFailure("sent fewer records than it counted", Reason.UNREADABLE)
-    genes = [_read_gene(record) for record in found["docs"] if _has_term(record, term)]
+    genes = [read_gene(record) for record in found["docs"] if _has_term(record, term)]
     return {term: sorted(genes, key=lambda gene: (bool(gene.withdrawn), gene.symbol)) or None}
 
 
@@ -65,7 +65,8 @@ def _has_term(record: dict[str, Any], term: Term) -> bool:
     return term.text.lower() in (HGNC_GENE.local(str(spelling)).lower() for spelling in spellings)
 
 
-def _read_gene(record: dict[str, Any]) -> HgncGene:
+def read_gene(record: dict[str, Any]) -> HgncGene:
+    """The gene in a record as the API gives it."""
     mane = [transcript.partition(".")[0] for transcript in record.get("mane_select", [])]
     return HgncGene(
         id=record["hgnc_id"],

@@ -2,7 +2,7 @@
 
 from biorelay_contracts.sources import string as operations
 from biorelay_workers.kit import Handler, Service
-from biorelay_workers.sources.string import api, enrichment, networks, partners, proteins
+from biorelay_workers.sources.string import api, enrichment, index, networks, partners, proteins
 
 SERVICE = Service(
     handlers=(
@@ -25,4 +25,5 @@ SERVICE = Service(
     ),
     upstream=api.upstream,
     calls=("entrez", "uniprot"),
+    indexes=(index.INDEX,),
 )

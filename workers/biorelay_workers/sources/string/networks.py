@@ -1,6 +1,6 @@
 """The interactions within a set of proteins, as data, as a picture and as links."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -105,6 +105,11 @@ def network_request(queries: Sequence[NetworkQuery]) -> HttpRequest:
 def parse_network(response: HttpResponse, queries: Sequence[NetworkQuery]) -> ParseResult[NetworkQuery, NetworkPart]:
     [query] = queries
     pairs = {tuple(sorted((read_end(row, "A"), read_end(row, "B")))): read_scores(row) for row in rows_of(response)}
+    return {query: network_part(pairs, query.first_edge)}
+
+
+def network_part(pairs: Mapping[tuple[Protein, ...], Scores], first_edge: int) -> NetworkPart:
+    """One part of the network of some linked pairs, each in sorted order."""
     proteins = sorted({protein for pair in pairs for protein in pair})
     place = {protein: index for index, protein in enumerate(proteins)}
     # Ties go by id, so that every fetch gives the same pages.
@@ -112,7 +117,7 @@ def parse_network(response: HttpResponse, queries: Sequence[NetworkQuery]) -> Pa
         (Edge(place[a], place[b], scores) for (a, b), scores in pairs.items()),
         key=lambda edge: (-edge.scores[0], edge.a, edge.b),
     )
-    return {query: NetworkPart(proteins, edges[query.first_edge :][:EDGES_PER_PART], len(edges))}
+    return NetworkPart(proteins, edges[first_edge:][:EDGES_PER_PART], len(edges))
 
 
 NETWORKS = Lookup(
@@ -128,17 +133,19 @@ NETWORKS = Lookup(
 
 async def get_network(request: GetNetwork, call: Call) -> Network:
     asked = await known_proteins(request.string_ids, call)
-    version = await current_version(call)
     start = request.offset % EDGES_PER_PART
     query = NetworkQuery(
         ids=tuple(sorted(protein.id for protein in asked)),
         required_score=request.required_score,
         add_nodes=request.add_nodes,
         network_type=request.network_type,
-        version=version,
+        version=None,
         first_edge=request.offset - start,
     )
-    proteins, edges, total = await call.fetch(NETWORKS, query) or NetworkPart([], [], 0)
+    if (part := call.from_index(NETWORKS, [query]).get(query)) is None:
+        query = query._replace(version=await current_version(call))
+        part = await call.fetch(NETWORKS, query)
+    proteins, edges, total = part or NetworkPart([], [], 0)
     page = edges[start : start + request.limit]
     end = request.offset + len(page)
     if end < total:
@@ -157,7 +164,7 @@ async def get_network(request: GetNetwork, call: Call) -> Network:
         nodes=nodes,
         interactions=[interaction(proteins[a], proteins[b], scores) for a, b, scores in page],
         pagination=request.pagination(request.limit, total, next_offset=end if end < total else None),
-        provenance=call.provenance(version),
+        provenance=call.provenance(query.version),
     )
 
 

@@ -1,0 +1,207 @@
+"""Building and publishing an index. All work is done aside, so until the last rename the earlier index stays whole."""
+
+import errno
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import anyio
+
+from biorelay_contracts.biology import MODEL_ORGANISMS
+from biorelay_contracts.errors import BiorelayError
+from biorelay_contracts.protocol import CallOptions
+from biorelay_workers.index.files import DownloadFailed, Progress, TableFile, download, require_last_line_end
+from biorelay_workers.index.folder import file_name, seal
+from biorelay_workers.kit import UNREADABLE, Lookup, Service
+from biorelay_workers.kit.index import FORMAT_VERSION, BadFile, IndexInfo, IndexPart, ProviderFile
+from biorelay_workers.runtime.fetcher import open_fetcher
+from biorelay_workers.runtime.jobs import Schedule
+from biorelay_workers.runtime.settings import WorkerSettings
+from biorelay_workers.runtime.stats import Stats
+from biorelay_workers.runtime.stores import open_store
+
+
+class BuildFailed(Exception):
+    """An index could not be built. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The parts of one organism's index, by their source."""
+
+    name: str
+    taxon_id: int
+    parts: Mapping[str, IndexPart]
+
+    @classmethod
+    def of(cls, services: Mapping[str, Service], name: str, taxon_id: int) -> "Recipe":
+        """The recipe for an organism. It has no parts if no provider has files for that one."""
+        parts = {source: part for source, service in services.items() for part in service.indexes if part.name == name}
+        for part in parts.values():
+            taxon_id = part.own_taxon(taxon_id)
+        return cls(name, taxon_id, {source: part for source, part in parts.items() if part.files(taxon_id)})
+
+    @property
+    def files(self) -> list[ProviderFile]:
+        return [file for part in self.parts.values() for file in part.files(self.taxon_id)]
+
+
+def index_names(services: Mapping[str, Service]) -> list[str]:
+    return sorted({part.name for service in services.values() for part in service.indexes})
+
+
+def model_organisms_of(services: Mapping[str, Service], name: str) -> list[str]:
+    """The model organisms for which an index can be built."""
+    return [each.name for each in MODEL_ORGANISMS if Recipe.of(services, name, each.taxon_id).parts]
+
+
+def build_index(recipe: Recipe, settings: WorkerSettings, paths: Sequence[Path], progress: Progress) -> IndexInfo:
+    """Build an index from the files at `paths` or, without any, from the providers' current ones, and publish it."""
+    assert settings.index_folder, "settings that were read have one"
+    target = settings.index_folder / file_name(recipe.name, recipe.taxon_id)
+    try:
+        with _workspace(target) as workspace:
+            if paths:
+                files = _recognise(recipe, paths)
+            else:
+                files = anyio.run(_download_all, recipe, settings, workspace, progress)
+            info = _write(recipe, files, workspace / target.name, progress)
+            seal(workspace / target.name)
+            (workspace / target.name).replace(target)
+        return info.model_copy(update={"size": target.stat().st_size})
+    except (BadFile, DownloadFailed, BiorelayError) as error:
+        raise BuildFailed(str(error)) from None
+    except (OSError, sqlite3.OperationalError) as error:
+        raise BuildFailed(_explain(error, target.parent)) from None
+
+
+def _explain(error: OSError | sqlite3.OperationalError, folder: Path) -> str:
+    advice = "set BIORELAY_INDEX_DIR to another folder."
+    if isinstance(error, OSError):
+        is_full, cause = error.errno in (errno.ENOSPC, errno.EDQUOT), error.strerror
+        if error.filename and not (
+            folder.is_relative_to(error.filename) or Path(error.filename).is_relative_to(folder)
+        ):
+            return f"{error.filename} cannot be read ({cause})."
+    else:
+        is_full, cause = error.sqlite_errorcode == sqlite3.SQLITE_FULL, str(error)
+    if is_full:
+        return f"The disk that holds {folder} is full. Make room there, or {advice}"
+    return f"The index cannot be written to {folder} ({cause}). Check its free space and permissions, or {advice}"
+
+
+@contextmanager
+def _workspace(target: Path) -> Iterator[Path]:
+    """An empty folder beside an index, which one build has at a time. What a killed build left there is cleared."""
+    workspace = target.with_name(f".{target.stem}.building")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # SQLite's lock works on every system, and ends with the process that holds it.
+    with closing(sqlite3.connect(target.with_name(f".{target.stem}.lock"), timeout=0)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise BuildFailed("Another process is building this index. Wait until it has finished.") from None
+        shutil.rmtree(workspace, ignore_errors=True)
+        workspace.mkdir()
+        try:
+            yield workspace
+        finally:
+            shutil.rmtree(workspace, ignore_errors=True)
+
+
+# Getting the files
+
+
+def _recognise(recipe: Recipe, paths: Sequence[Path]) -> dict[str, TableFile]:
+    files: dict[str, TableFile] = {}
+    for path in paths:
+        file = TableFile.recognise(path, recipe.files)
+        if other := files.get(file.declared.kind):
+            raise BadFile(f"{other.path.name} and {path.name} are both {file.declared.kind}. Give one of them.")
+        files[file.declared.kind] = file
+    if missing := [file.kind for file in recipe.files if file.kind not in files and not file.optional]:
+        raise BadFile(f"This index also needs {' and '.join(missing)}. Give all its files after --from.")
+    return files
+
+
+async def _download_all(
+    recipe: Recipe, settings: WorkerSettings, workspace: Path, progress: Progress
+) -> dict[str, TableFile]:
+    if settings.offline:
+        raise DownloadFailed(
+            "BIORELAY_OFFLINE is set, so nothing is downloaded. Unset it, or give the files with --from."
+        )
+    files = {}
+    for source, part in recipe.parts.items():
+        release = await _current_release(source, part.release, settings) if part.release else None
+        for declared in part.files(recipe.taxon_id):
+            url = (settings.download_url or declared.host) + declared.path.format(release=release)
+            path = workspace / url.rpartition("/")[2]
+            await download(url, path, progress)
+            files[declared.kind] = TableFile.recognise(path, [declared], url)
+    return files
+
+
+async def _current_release(source: str, lookup: Lookup[str, str], settings: WorkerSettings) -> str | None:
+    """The release that a source's API names now, asked under its quota like any lookup."""
+    fetch, options = replace(lookup, essential=True).of("current"), CallOptions(fresh=True)
+    async with open_store(settings.store) as store, open_fetcher(source, settings, store, Stats()) as fetcher:
+        try:
+            await fetcher.resolve([fetch], Schedule.for_call(options, anyio.current_time() + options.timeout))
+        except BiorelayError as outage:
+            fetch.error = outage  # Raised outside the fetcher's task group, which would wrap it.
+    return fetch.result()
+
+
+# Writing the tables
+
+
+@dataclass
+class _Build:
+    """What a source's builder is given."""
+
+    database: sqlite3.Connection
+    taxon_id: int
+    files: Mapping[str, TableFile]
+    progress: Progress
+    reading: TableFile | None = None
+
+    def file_name(self, kind: str) -> str | None:
+        return self.files[kind].path.name if kind in self.files else None
+
+    def rows(self, kind: str, *columns: str) -> Iterator[Sequence[str]]:
+        self.reading = self.files[kind]
+        return self.reading.rows(columns, self.progress)
+
+
+def _write(recipe: Recipe, files: Mapping[str, TableFile], path: Path, progress: Progress) -> IndexInfo:
+    for file in files.values():
+        require_last_line_end(file.path)
+    parts = [part for part in recipe.parts.values() if any(file.kind in files for file in part.files(recipe.taxon_id))]
+    with closing(sqlite3.connect(path)) as database:
+        # A build that fails is thrown away, so nothing need be rolled back or synchronised on the way.
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY")
+        build = _Build(database, recipe.taxon_id, files, progress)
+        try:
+            releases = [part.build(build) for part in parts]
+        except (*UNREADABLE, sqlite3.IntegrityError) as error:
+            if build.reading is None:
+                raise
+            raise build.reading.fault(f"or one just above it cannot be read ({type(error).__name__})") from None
+        info = IndexInfo(
+            name=recipe.name,
+            taxon_id=recipe.taxon_id,
+            version=", ".join(releases),
+            built_at=datetime.now(UTC).replace(microsecond=0),
+            files=tuple(file.record() for file in files.values()),
+            format=FORMAT_VERSION,
+        )
+        database.execute("CREATE TABLE about AS SELECT ? AS info", [info.model_dump_json()])
+        database.commit()
+    return info

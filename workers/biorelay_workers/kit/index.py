@@ -1,0 +1,157 @@
+"""A source's part in a local index: the provider's files, the tables that it makes of them, and its answers from those.
+
+An index is one SQLite file for one organism. Several sources may put tables into it, and may read each other's.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+from biorelay_contracts.biology import HUMAN, MODEL_ORGANISMS
+from biorelay_contracts.replies import Model
+from biorelay_workers.kit.lookup import KeyT, Lookup, ValueT
+
+FORMAT_VERSION = 1
+"""Raise it when a release changes any source's tables. An index of another format is passed over."""
+OLD_AFTER_DAYS = 90
+
+GENE_INDEX = "genes"
+"""The name of the index that several sources share."""
+
+
+# Reading
+
+
+class FileRecord(Model):
+    """A file from which an index was built."""
+
+    name: str
+    url: str | None = None
+    """None for a file that the user gave."""
+    sha256: str
+
+
+class IndexInfo(Model):
+    """What an index holds and where that came from. Of an unusable one, little but `problem` is known."""
+
+    name: str
+    taxon_id: int
+    version: str | None = None
+    """The release of its files, for citing."""
+    built_at: datetime | None = None
+    files: tuple[FileRecord, ...] = ()
+    format: int | None = None
+    size: int = 0
+    problem: str | None = None
+    """Why it is passed over, as words that follow "the index", such as "is damaged"."""
+
+    @property
+    def organism(self) -> str:
+        """The organism's common name, or else its taxon id."""
+        names = (each.name for each in MODEL_ORGANISMS if self.taxon_id in (each.taxon_id, each.string_taxon_id))
+        return next(names, str(self.taxon_id))
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.organism})"
+
+    @property
+    def arguments(self) -> str:
+        """The words that name it after `biorelay index add` or `remove`."""
+        organism = self.taxon_id if " " in self.organism else self.organism
+        return self.name if self.taxon_id == HUMAN else f"{self.name} --organism {organism}"
+
+    @property
+    def age_days(self) -> int | None:
+        return max(0, (datetime.now(UTC) - self.built_at).days) if self.built_at else None
+
+    @property
+    def warning(self) -> str | None:
+        """What its user should know if it is old or cannot be used."""
+        if self.problem:
+            advice = f"Build it again with `biorelay index add {self.arguments}`."
+            return f"The index {self.title} {self.problem}, so it is passed over. {advice}"
+        if (self.age_days or 0) > OLD_AFTER_DAYS:
+            return f"The index {self.title} is {self.age_days:,} days old. Renew it with `biorelay index update`."
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """An open index."""
+
+    info: IndexInfo
+    database: sqlite3.Connection
+    tables: Collection[str]
+    """Those that it has. The tables of an optional file may be missing."""
+
+    def select(self, query: str, *parameters: str | int | Collection[Any]) -> list[Any]:
+        """The rows of a query. A collection is passed as JSON, for `IN (SELECT value FROM json_each(?))`."""
+        bound = [each if isinstance(each, str | int) else json.dumps(list(each)) for each in parameters]
+        return self.database.execute(query, bound).fetchall()
+
+    def __del__(self) -> None:
+        # Not when a new file replaces it, as a call may still be reading.
+        self.database.close()
+
+
+IndexReader = Callable[[Index, Sequence[KeyT]], Mapping[KeyT, ValueT]]
+"""The values of those keys that an index can settle. The others are left out, and go on to the cache and the source."""
+
+
+# Building
+
+
+class BadFile(Exception):
+    """A file cannot make an index. The message says why, in whole sentences."""
+
+
+@dataclass(frozen=True)
+class ProviderFile:
+    """A table that a provider publishes, plain or gzipped."""
+
+    kind: str
+    """Its name for `Build.rows` and in messages, such as "NCBI's gene_info"."""
+    host: str
+    """Scheme and host. `BIORELAY_DOWNLOAD_URL` replaces them."""
+    path: str
+    """`{release}` stands for the answer of `IndexPart.release`."""
+    columns: Collection[str]
+    """Headings by which a file of this kind is told from others, without a leading `#`."""
+    separator: str = "\t"
+    quoted: bool = False
+    optional: bool = False
+    """Whether a user who gives the files may leave this one out."""
+
+
+class Build(Protocol):
+    """An index while it is being built."""
+
+    database: sqlite3.Connection
+    taxon_id: int
+
+    def file_name(self, kind: str) -> str | None:
+        """The name of the file of a kind, or None if the index is built without one."""
+
+    def rows(self, kind: str, *columns: str) -> Iterator[Sequence[str]]:
+        """These columns of each row of a file, as a stream. What a row makes its reader raise is blamed on the file."""
+
+
+@dataclass(frozen=True)
+class IndexPart:
+    """What one source contributes to the index of a name."""
+
+    name: str
+    files: Callable[[int], Sequence[ProviderFile]]
+    """The files for a taxon. Without any, the source has no part in that organism's index."""
+    build: Callable[[Build], str]
+    """Creates the source's tables and returns the release of its files. Raises `BadFile` for one that will not do."""
+    readers: Mapping[Lookup[Any, Any], IndexReader[Any, Any]] = field(default_factory=dict)
+    """The lookups that the index answers before the cache is asked."""
+    release: Lookup[str, str] | None = None
+    """Asks the source for its current release, where the files' paths hold it."""
+    own_taxon: Callable[[int], int] = lambda taxon_id: taxon_id
+    """The taxon under which the provider files an organism."""

@@ -1,0 +1,85 @@
+"""A gene's summary, from esummary."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from biorelay_contracts.curies import NCBI_GENE
+from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.sources.entrez.api import id_list, post
+
+
+class GeneSummary(BaseModel):
+    """The few kilobytes that name and describe a gene. It is stored in the cache, so its fields keep their names."""
+
+    uid: int
+    symbol: str
+    nomenclature_symbol: str | None
+    """The naming authority's symbol, where NCBI shows another: MT-CO1 for its COX1."""
+    name: str | None
+    designations: list[str]
+    aliases: list[str]
+    summary: str | None
+    chromosome: str | None
+    map_location: str | None
+    omim: list[str]
+    organism: str | None
+    taxon_id: int | None
+    is_live: bool
+    replaced_by: int | None
+
+    @property
+    def curie(self) -> str:
+        return NCBI_GENE.of(self.uid)
+
+    @property
+    def symbols(self) -> list[str]:
+        """Its official symbols: NCBI's and the naming authority's."""
+        return [symbol for symbol in (self.symbol, self.nomenclature_symbol) if symbol]
+
+    def identity(self) -> dict[str, Any]:
+        """The fields that even the slimmest reply has."""
+        return {"id": self.curie, "symbol": self.symbol, "name": self.name, "organism": self.organism}
+
+
+def _summary_request(uids: Sequence[int]) -> HttpRequest:
+    return post("esummary", db="gene", retmode="json", id=id_list(uids))
+
+
+def _parse_summaries(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, GeneSummary]:
+    rows = (item for item in response.json()["result"].items() if item[0] != "uids")
+    return each_record(rows, lambda item: int(item[0]), lambda item: _read_summary(item[1]))
+
+
+def _read_summary(row: dict[str, Any]) -> GeneSummary | None:
+    if row.get("error") == "cannot get document summary":
+        return None
+    organism = row["organism"]
+    return GeneSummary(
+        uid=row["uid"],
+        symbol=row["name"],
+        nomenclature_symbol=row.get("nomenclaturesymbol") or None,
+        name=row["description"] or None,
+        designations=_split(row.get("otherdesignations", ""), "|"),
+        # Not at the bare comma, which belongs to symbols such as ARG5,6.
+        aliases=_split(row["otheraliases"], ", "),
+        summary=row.get("summary") or None,
+        chromosome=row.get("chromosome") or None,
+        map_location=row.get("maplocation") or None,
+        omim=[str(number) for number in row.get("mim") or ()],
+        organism=organism["scientificname"] or None,
+        taxon_id=organism["taxid"] or None,
+        is_live=not int(row["status"] or 0),
+        replaced_by=int(row.get("currentid") or 0) or None,
+    )
+
+
+def _split(text: str, separator: str) -> list[str]:
+    return [part.strip() for part in text.split(separator) if part.strip()]
+
+
+# NCBI allows 500 ids. Fewer keep a reply, at up to 10 KB a gene, small in memory.
+GENE_SUMMARY = Lookup(
+    "gene_summary", int, GeneSummary, _summary_request, _parse_summaries, lifetime=7 * DAY, batch_size=400
+)

@@ -1,0 +1,73 @@
+"""HGNC's part of the human `genes` index: its approved records, and the terms that find them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from biorelay_contracts.biology import HUMAN
+from biorelay_contracts.curies import HGNC_GENE
+from biorelay_contracts.sources.hgnc import HgncGene
+from biorelay_workers.kit import GENE_INDEX, BadFile, Build, Index, IndexPart, ProviderFile
+from biorelay_workers.sources.hgnc.genes import GENES, Term, read_gene
+
+_TERM_FIELDS = ("hgnc_id", "symbol", "prev_symbol", "alias_symbol", "entrez_id", "ensembl_gene_id")
+_COLUMNS = (*_TERM_FIELDS, "name", "status", "uniprot_ids", "refseq_accession", "omim_id", "orphanet", "mane_select")
+_LIST_COLUMNS = {"prev_symbol", "alias_symbol", "uniprot_ids", "refseq_accession", "omim_id", "mane_select"}
+
+COMPLETE_SET = ProviderFile(
+    "HGNC's complete set",
+    "https://storage.googleapis.com",
+    "/public-download-files/hgnc/tsv/tsv/hgnc_complete_set.txt",
+    _TERM_FIELDS,
+    quoted=True,
+    optional=True,
+)
+
+# A record is the file's row as a JSON list, in the order of `_COLUMNS`.
+_TABLES = """
+CREATE TABLE hgnc_genes (number INTEGER PRIMARY KEY, record TEXT);
+CREATE TABLE hgnc_terms (lower_case TEXT, field TEXT, number INTEGER, PRIMARY KEY (lower_case, field, number))
+    WITHOUT ROWID;
+"""
+
+
+def _build(build: Build) -> str:
+    build.database.executescript(_TABLES)
+    terms, newest = set[tuple[str, str, int]](), ""
+    for modified, *cells in build.rows(COMPLETE_SET.kind, "date_modified", *_COLUMNS):
+        number = int(HGNC_GENE.local(cells[0]))
+        build.database.execute(
+            "INSERT INTO hgnc_genes VALUES (?, ?)", (number, json.dumps(cells, separators=(",", ":")))
+        )
+        for field, cell in zip(_TERM_FIELDS, cells, strict=False):
+            terms.update((text, field, number) for text in HGNC_GENE.local(cell).lower().split("|") if text)
+        newest = max(newest, modified)
+    if not terms:
+        raise BadFile(f"{build.file_name(COMPLETE_SET.kind)} holds no gene. Get the whole file from HGNC again.")
+    build.database.executemany("INSERT INTO hgnc_terms VALUES (?, ?, ?)", sorted(terms))
+    return f"HGNC {newest}"
+
+
+def _as_in_the_api(cells: Sequence[str]) -> dict[str, Any]:
+    named = zip(_COLUMNS, cells, strict=True)
+    return {column: cell.split("|") if column in _LIST_COLUMNS else cell for column, cell in named if cell}
+
+
+def _genes(index: Index, terms: Sequence[Term]) -> dict[Term, list[HgncGene] | None]:
+    """The genes that have each term. An unknown HGNC id is left to the API, as the file has no withdrawn ones."""
+    if "hgnc_genes" not in index.tables:
+        return {}
+    rows = index.select(
+        "SELECT field, lower_case, record FROM hgnc_terms JOIN hgnc_genes USING (number) "
+        "WHERE lower_case IN (SELECT value FROM json_each(?))",
+        {term.text.lower() for term in terms},
+    )
+    found = defaultdict(list)
+    for field, text, record in rows:
+        found[field, text].append(read_gene(_as_in_the_api(json.loads(record))))
+    genes = {term: sorted(found[term.field, term.text.lower()], key=lambda gene: gene.symbol) for term in terms}
+    return {term: each or None for term, each in genes.items() if each or term.field != "hgnc_id"}
+
+
+INDEX = IndexPart(GENE_INDEX, lambda taxon_id: [COMPLETE_SET] if taxon_id == HUMAN else [], _build, {GENES: _genes})
