@@ -269,16 +269,38 @@ class Operations(ABC):
         return await self._call(entrez.GET_PUBMED_LINKS, fresh, entrez_id=entrez_id, limit=limit, cursor=cursor)
 
     async def match_genes(
-        self, symbols: Iterable[str], *, organism: str = "human", fresh: bool = False
+        self,
+        symbols: Iterable[str],
+        *,
+        organism: str = "human",
+        indexed_fields: Iterable[
+            Literal[
+                "description",
+                "gene_type",
+                "map_location",
+                "chromosome",
+                "aliases",
+                "entrez",
+                "hgnc",
+                "ensembl_gene",
+                "uniprot",
+                "omim",
+            ]
+        ]
+        | None = None,
+        fresh: bool = False,
     ) -> entrez.GeneMatchPage:
         """Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned into dates, to NCBI genes.
 
         Args:
             symbols: One gene each.
             organism: Name or taxon id.
+            indexed_fields: To add from the local index.
             fresh: Skip the cache.
         """
-        return await self._call(entrez.MATCH_GENES, fresh, symbols=symbols, organism=organism)
+        return await self._call(
+            entrez.MATCH_GENES, fresh, symbols=symbols, organism=organism, indexed_fields=indexed_fields
+        )
 
     async def get_articles(
         self, pmids: Iterable[str], *, slim: bool = False, fresh: bool = False
@@ -350,6 +372,16 @@ class Operations(ABC):
             fresh: Skip the cache.
         """
         return await self._call(graph.MAP_IDENTIFIERS, fresh, ids=ids, to=to)
+
+    async def map_orthologs(self, ids: Iterable[str], organism: str, *, fresh: bool = False) -> graph.OrthologPage:
+        """Genes' counterparts in another organism. Several are `ambiguous`.
+
+        Args:
+            ids: NCBIGene, HGNC or ENSEMBL gene CURIEs.
+            organism: The one wanted: name or taxon id.
+            fresh: Skip the cache.
+        """
+        return await self._call(graph.MAP_ORTHOLOGS, fresh, ids=ids, organism=organism)
 
     async def trace_drug(
         self, id: str, *, proteins: int = 5, partners: int = 5, papers: int = 3, fresh: bool = False
@@ -1117,16 +1149,36 @@ class BlockingOperations(ABC):
         return self._call(entrez.GET_PUBMED_LINKS, fresh, entrez_id=entrez_id, limit=limit, cursor=cursor)
 
     def match_genes(
-        self, symbols: Iterable[str], *, organism: str = "human", fresh: bool = False
+        self,
+        symbols: Iterable[str],
+        *,
+        organism: str = "human",
+        indexed_fields: Iterable[
+            Literal[
+                "description",
+                "gene_type",
+                "map_location",
+                "chromosome",
+                "aliases",
+                "entrez",
+                "hgnc",
+                "ensembl_gene",
+                "uniprot",
+                "omim",
+            ]
+        ]
+        | None = None,
+        fresh: bool = False,
     ) -> entrez.GeneMatchPage:
         """Match symbols, aliases, NCBI, HGNC or Ensembl ids, or symbols turned into dates, to NCBI genes.
 
         Args:
             symbols: One gene each.
             organism: Name or taxon id.
+            indexed_fields: To add from the local index.
             fresh: Skip the cache.
         """
-        return self._call(entrez.MATCH_GENES, fresh, symbols=symbols, organism=organism)
+        return self._call(entrez.MATCH_GENES, fresh, symbols=symbols, organism=organism, indexed_fields=indexed_fields)
 
     def get_articles(self, pmids: Iterable[str], *, slim: bool = False, fresh: bool = False) -> entrez.ArticlePage:
         """PubMed articles with abstracts; retractions are flagged.
@@ -1194,6 +1246,16 @@ class BlockingOperations(ABC):
             fresh: Skip the cache.
         """
         return self._call(graph.MAP_IDENTIFIERS, fresh, ids=ids, to=to)
+
+    def map_orthologs(self, ids: Iterable[str], organism: str, *, fresh: bool = False) -> graph.OrthologPage:
+        """Genes' counterparts in another organism. Several are `ambiguous`.
+
+        Args:
+            ids: NCBIGene, HGNC or ENSEMBL gene CURIEs.
+            organism: The one wanted: name or taxon id.
+            fresh: Skip the cache.
+        """
+        return self._call(graph.MAP_ORTHOLOGS, fresh, ids=ids, organism=organism)
 
     def trace_drug(
         self, id: str, *, proteins: int = 5, partners: int = 5, papers: int = 3, fresh: bool = False
