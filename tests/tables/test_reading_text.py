@@ -157,7 +157,7 @@ def test_cyrillic_and_mixed_encodings_get_the_advice_to_save_as_utf_8(tmp_path, 
         assert "read as windows-1252. If letters look wrong, save it as UTF-8" in table.notes[0]
 
 
-@pytest.mark.parametrize(("source", "unwanted"), [("in.csv", "openpyxl"), ("in.xlsx", "bs4")])
+@pytest.mark.parametrize(("source", "unwanted"), [("in.csv", "openpyxl"), ("in.csv", "bs4"), ("in.xlsx", "bs4")])
 def test_a_format_imports_only_its_own_library(tmp_path, source, unwanted):
     save_text(tmp_path, "gene\nTP53\n")
     save_workbook(tmp_path, [["gene"], ["TP53"]])

@@ -52,11 +52,8 @@ class Row(NamedTuple):
     status: Status
     id: str | None
     note: str | None
-    fields: list[CellValue]
-
-    @property
-    def cells(self) -> list[CellValue]:
-        return [self.status, self.id, self.note, *self.fields]
+    cells: Sequence[CellValue]
+    """Those three, and then the plan's fields."""
 
 
 async def annotate_values(
@@ -144,13 +141,17 @@ class Job:
     def row(self, text: str) -> Row:
         match = self._match(text)
         if match.status == "ok" and not self.plan.fetches:  # The usual case, made quick.
-            return Row("ok", match.ids[0], match.note or None, [match.fields.get(name) for name in self.plan.fields])
+            return self._row("ok", match.ids[0], match.note, match.fields)
         curie = match.ids[0] if match.status == "ok" else None
         answers = [match, *(self._answer(step, curie) for step in self.plan.fetches if curie)]
         status = "error" if any(answer.status == "error" for answer in answers) else match.status
         note = sentences(*(answer.note for answer in answers), _list_candidates(match))
         fields = {name: value for answer in answers for name, value in answer.fields.items()}
-        return Row(status, curie, note or None, [fields.get(name) for name in self.plan.fields])
+        return self._row(status, curie, note, fields)
+
+    def _row(self, status: Status, curie: str | None, note: str, fields: Mapping[str, CellValue]) -> Row:
+        fixed = (status, curie, note or None)
+        return Row(*fixed, (*fixed, *map(fields.get, self.plan.fields)))
 
     def remove_journal(self) -> None:
         """Make the next run start anew. Call it once the result is saved and no row is an error."""

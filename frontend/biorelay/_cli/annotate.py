@@ -6,7 +6,7 @@ import sys
 import textwrap
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 
@@ -202,7 +202,7 @@ class _Summary:
         self._row_numbers = iter(table.layout.data_rows)
         self._rows_to_check: dict[str, str] = {}
 
-    def cells_for(self, text: str, earlier: Mapping[str, Unchanged]) -> list[CellValue]:
+    def cells_for(self, text: str, earlier: Mapping[str, Unchanged]) -> Sequence[CellValue]:
         """The added cells of the table's next row, whose value is `text`."""
         row, number = self._row(text), next(self._row_numbers)
         if row.status not in ("ok", "empty") and len(self._rows_to_check) < MAX_ROWS_SHOWN:

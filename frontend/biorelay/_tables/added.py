@@ -101,11 +101,14 @@ class AddedColumns:
         self.refreshes = bool(earlier)
         self.width = max([layout.width, *(index + 1 for index in self.names)])
 
-    def cells(self, row: Row) -> dict[int, CellValue]:
-        """The added cells of a data row by column, without those that stay as they are."""
-        text = self.layout.text_of(row)
-        if not self.refreshes:
-            return dict(zip(self.names, self._cells_for(text, {}), strict=True))
-        earlier = {field: Unchanged(row.cell(index)) for field, index in self._earlier.items()}
-        cells = zip(self.names, self._cells_for(text, earlier), strict=True)
-        return {index: cell for index, cell in cells if not isinstance(cell, Unchanged)}
+    def cells(self, row: Row) -> Sequence[CellValue]:
+        """The added cells of a data row, in the order of `names`."""
+        earlier = (
+            {field: Unchanged(row.cell(index)) for field, index in self._earlier.items()} if self.refreshes else {}
+        )
+        return self._cells_for(self.layout.text_of(row), earlier)
+
+    def by_column(self, cells: Sequence[CellValue]) -> dict[int, CellValue]:
+        """A row's added cells by their index, without those that stay as they are."""
+        placed = zip(self.names, cells, strict=True)
+        return {index: cell for index, cell in placed if not isinstance(cell, Unchanged)}

@@ -49,9 +49,10 @@ class Row:
         return not self.formulas and not any(map(tidy, self.cells))
 
     @property
-    def is_closing_line(self) -> bool:
-        """Whether this line ends a table of GEO's, or the Markdown code block of a list pasted from a chat."""
-        return bool(_CLOSING_LINE.fullmatch(self.cell(0))) and self.filled == 1
+    def holds_data(self) -> bool:
+        """Whether the row is neither blank nor the line that closes a table of GEO's or a Markdown code block."""
+        first = self.cell(0)
+        return first[:1].isalnum() or not (self.is_blank or (_CLOSING_LINE.fullmatch(first) and self.filled == 1))
 
     @property
     def is_comment(self) -> bool:

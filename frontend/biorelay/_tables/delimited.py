@@ -149,6 +149,9 @@ class RowReader:
         self._delimiter = delimiter
         mark, padding = re.escape(delimiter), "" if delimiter == " " else " *"
         self._quoted = re.compile(rf'{padding}"({_INSIDE_QUOTES})"{padding}(?={mark}|[\r\n]*\Z)')
+        simple = rf'(?:"[^"{mark}]*+"|[^"{mark}]*+)'
+        self._simple_quotes = re.compile(rf"{simple}(?:{mark}{simple})*+")
+        """Matches a line whose quotes protect nothing, as R writes them. It can be split quickly."""
         self._open_quote = re.compile(rf'"{_INSIDE_QUOTES}')
         self._plain = re.compile(rf"[^{mark}\r\n]*")
         self._bare_delimiter = re.compile(rf"{mark}(?! )")
@@ -158,15 +161,17 @@ class RowReader:
     def __iter__(self) -> Iterator[Row]:
         for line in self._lines:
             self._number += 1
-            cells, text = self._split_quoted(line) if '"' in line else self._split_plain(line)
+            text = line.rstrip("\r\n")
+            if '"' not in text:
+                cells = text.split(self._delimiter)
+            elif self._simple_quotes.fullmatch(text):
+                cells = text.replace('"', "").split(self._delimiter)
+            else:
+                cells, text = self._split_quoted(line)
             if len(text) > CELL_LIMIT.most:
                 CELL_LIMIT.check(max(map(len, cells)), f"A cell in row {self._number}")
             self._width = len(cells) if text else self._width
             yield Row(self._number, cells, text)
-
-    def _split_plain(self, line: str) -> tuple[list[str], str]:
-        text = line.rstrip("\r\n")
-        return text.split(self._delimiter), text
 
     def _split_quoted(self, text: str) -> tuple[list[str], str]:
         cells: list[str] = []

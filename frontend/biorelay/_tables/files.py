@@ -161,11 +161,17 @@ class Lines:
         text, self.encoding = _decode(snapshot.open().read(), encoding)
         if "\0" in text:
             raise TableError(f"The file holds zero bytes, so it is probably not text. If it is, {_ENCODING_ADVICE}.")
+        # Text mode on Windows doubles the CR of a CRLF, DOS tools end a file with Ctrl-Z, and files that were joined
+        # have a byte-order mark at each start.
+        text = text.replace("\r\r\n", "\r\n").removesuffix("\x1a").replace("\n\ufeff", "\n").lstrip("\ufeff")
         snapshot.file.seek(0)
         for start in range(0, len(text), CHUNK_SIZE):
             snapshot.file.write(text[start : start + CHUNK_SIZE].encode(errors="replace"))
         snapshot.file.truncate()
         self._snapshot = snapshot
+        if max(map(len, self), default=0) > LINE_LIMIT.most:
+            for number, line in enumerate(self, 1):
+                LINE_LIMIT.check(len(line), f"Line {number}")
         self.notes: list[str] = []
         """Messages for the user about what was assumed."""
         if not encoding and self.encoding != "utf-8":
@@ -174,15 +180,7 @@ class Lines:
             )
 
     def __iter__(self) -> Iterator[str]:
-        text = io.TextIOWrapper(self._snapshot.open(), "utf-8", newline="")
-        previous = ""
-        for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT.most + 1), ""), 1):
-            if len(line) > LINE_LIMIT.most:
-                LINE_LIMIT.check(len(line), f"Line {number}")
-            # Text mode on Windows doubles the CR of a CRLF, and DOS tools end a file with Ctrl-Z.
-            if not (line == "\r\n" and previous.endswith("\r")) and line != "\x1a":
-                yield line.lstrip("\ufeff")  # Files that were joined have a byte-order mark at each start.
-            previous = line
+        return io.TextIOWrapper(self._snapshot.open(), "utf-8", newline="")
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
@@ -195,7 +193,10 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         except (LookupError, ValueError):
             raise TableError(f"The encoding {quoted(encoding)} is unknown. Give one such as cp1251.") from None
 
-    from bs4 import UnicodeDammit  # Slow to import, and not needed for a workbook.
+    if data.isascii() and b"\0" not in data:  # Importing the library takes longer than reading such a table.
+        return data.decode(), "utf-8"
+
+    from bs4 import UnicodeDammit
 
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # Its warning would only repeat the error below.
     decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])

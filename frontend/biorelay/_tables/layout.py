@@ -56,7 +56,8 @@ class Layout:
 
     def text_of(self, row: Row) -> str:
         """The cleaned text of a row's cell in the chosen column."""
-        return clean_text(self.merged_texts.get(row.number, row.cell(self.header.column)))
+        is_merged = row.number in self.merged_texts
+        return clean_text(self.merged_texts[row.number] if is_merged else row.cell(self.header.column))
 
 
 # Finding the header
@@ -66,7 +67,7 @@ def read_head(rows: Iterable[Row], options: HeaderOptions) -> list[Row]:
     """The first rows that are not blank, starting at the header if the user named its row."""
     head, size = [], 0
     for row in rows:
-        if row.number >= (options.header_row or 1) and not (row.is_blank or row.is_closing_line):
+        if row.number >= (options.header_row or 1) and row.holds_data:
             head.append(row)
             size += 0 if row.is_comment else len(row.cells)
         if len(head) == _HEAD_ROWS or size > _HEAD_CELLS:
@@ -252,7 +253,7 @@ def measure(rows: Iterable[Row], header: Header) -> Layout:
             longest_cell = max([longest_cell, *map(len, row.cells)])
         if row.number < header.first_data_row:
             widest_title = max(widest_title, len(row.cells))
-        elif not (row.is_blank or row.is_closing_line):
+        elif row.holds_data:
             if row.formulas:
                 _check_formulas(row, header)
             if len(row.cells) > len(header.names):

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from .added import Naming
 from .cells import Row, find_name, tidy, without_gaps
 from .columns import HeaderOptions, counts_up
 from .delimited import TextFile
 from .errors import TableError, listing, quoted
-from .files import Lines, Snapshot, take_snapshot
+from .files import Lines, Snapshot, take_snapshot, temporary_file
 from .layout import Header, Layout, find_header, measure, read_head
 
 if TYPE_CHECKING:
@@ -102,7 +102,8 @@ def open_table(
     with take_snapshot(os.fspath(path)) as snapshot:
         _refuse_unreadable_formats(snapshot)
         if snapshot.starts_with(_ZIP):
-            yield _open_workbook(snapshot, options, sheet)
+            with temporary_file() as spool:
+                yield _open_workbook(snapshot, spool, options, sheet)
         elif sheet:
             raise TableError("The file is text, which has no sheets. Leave out --sheet.")
         else:
@@ -125,10 +126,10 @@ def _open_text(snapshot: Snapshot, options: HeaderOptions, delimiter: str | None
     return Table(text, layout, snapshot, notes + _layout_notes(layout, options))
 
 
-def _open_workbook(snapshot: Snapshot, options: HeaderOptions, sheet_name: str | None) -> Table:
+def _open_workbook(snapshot: Snapshot, spool: IO[bytes], options: HeaderOptions, sheet_name: str | None) -> Table:
     from .xlsx_reader import Workbook
 
-    sheets = Workbook(snapshot).sheets
+    sheets = Workbook(snapshot, spool).sheets
     sheet = _named_sheet(sheets, sheet_name) if sheet_name else _sheet_with_the_table(sheets, options)
     header = find_header(read_head(sheet.rows(), options), options)
     layout = _with_merged_cells(measure(sheet.rows(), header), sheet)

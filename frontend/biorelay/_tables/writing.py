@@ -90,12 +90,13 @@ def _extension(table: Table, path: str) -> str:
     )
 
 
-def _result_rows(table: Table, added: AddedColumns) -> Iterator[tuple[Row, Mapping[int, CellValue] | None]]:
-    """Each row of the result with its added cells by column, or with None if it lies outside the table."""
+def _result_rows(table: Table, added: AddedColumns) -> Iterator[tuple[Row, Sequence[CellValue] | None]]:
+    """Each row of the result with its added cells, or with None if it lies outside the table."""
     header, data_rows = table.layout.header, table.layout.data_rows
+    header_place = header.row or header.first_data_row
     for row in without_gaps(table.source.rows()):
-        if row.number == (header.row or header.first_data_row):
-            yield Row(row.number, header.names), added.names
+        if row.number == header_place:
+            yield Row(row.number, header.names), list(added.names.values())
         if row.number in data_rows:
             yield row, added.cells(row)
         elif row.number != header.row:
@@ -144,9 +145,9 @@ def _lines(table: Table, added: AddedColumns, delimiter: str, guard: bool) -> It
         if cells is None:
             yield row.line if original and row.line is not None else delimited_line(row.cells, delimiter)
         elif not added.refreshes and len(row.cells) == added.user_width:  # The usual case, made quick.
-            yield delimited_line(row.cells, delimiter) + added_part(*cells.values())
+            yield delimited_line(row.cells, delimiter) + added_part(*cells)
         else:
-            texts = {column: as_text(cell) for column, cell in cells.items()}
+            texts = {column: as_text(cell) for column, cell in added.by_column(cells).items()}
             yield delimited_line(map(str, _merged(row, texts, added)), delimiter)
 
 
@@ -181,7 +182,10 @@ def _write_workbook(table: Table, added: AddedColumns, output: IO[bytes]) -> Non
 
     _check_fits_workbook(table, added.width)
     if isinstance(table.source, TextFile):
-        rows = (row.cells if cells is None else _merged(row, cells, added) for row, cells in _result_rows(table, added))
+        rows = (
+            row.cells if cells is None else _merged(row, added.by_column(cells), added)
+            for row, cells in _result_rows(table, added)
+        )
         header = table.layout.header
         prose = {column - sum(gone < column for gone in added.obsolete) for column in added.prose}
         write_new_workbook(rows, output, header.row or header.first_data_row, prose)

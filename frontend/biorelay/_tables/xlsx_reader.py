@@ -3,6 +3,8 @@
 Sheets are parsed here rather than by openpyxl, because patching one needs the byte offset of every row and cell.
 """
 
+import os
+import pickle
 import posixpath
 import re
 import zlib
@@ -10,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import IO, NamedTuple, NoReturn
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError
@@ -67,7 +70,9 @@ class _NumberFormat(NamedTuple):
 class Workbook:
     """A workbook's archive, with the text and number formats that its sheets share."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, spool: IO[bytes]) -> None:
+        self.spool = spool
+        """A temporary file for the rows that have been parsed. Reading them back is many times faster."""
         with reporting_damage():
             self.archive = ZipFile(snapshot.open())
             # zipfile never unpacks more than an entry declares.
@@ -193,6 +198,9 @@ class Sheet:
         self.part = part
         self.is_visible = is_visible
         self._merged: list[CellRange] = []
+        self._unparsed = self._parse()
+        self._spooled: list[int] = []
+        """The offset in the spool of each batch of rows."""
 
     def rows(self) -> Iterator[Row]:
         """The rows that hold anything."""
@@ -200,13 +208,26 @@ class Sheet:
 
     def stored_rows(self) -> Iterator[StoredRow]:
         """Every row that the XML holds. The size that a sheet declares is ignored, as it is often wrong."""
+        spool = self.workbook.spool
+        for index in count():
+            if index < len(self._spooled):
+                spool.seek(self._spooled[index])
+                yield from pickle.load(spool)
+            elif (batch := next(self._unparsed, None)) is None:
+                return
+            else:
+                self._spooled.append(spool.seek(0, os.SEEK_END))
+                pickle.dump(batch, spool, pickle.HIGHEST_PROTOCOL)
+                yield from batch
+
+    def _parse(self) -> Iterator[list[StoredRow]]:
         parser = _SheetParser(self.workbook)
         with reporting_damage(), self.workbook.archive.open(self.part) as stream:
             more = True
             while more:
                 more = parser.feed(stream)
-                yield from parser.finished
-                parser.finished.clear()
+                batch, parser.finished = parser.finished, []
+                yield batch
         self._merged = parser.merged
 
     def merged_width(self, rows: range) -> int:

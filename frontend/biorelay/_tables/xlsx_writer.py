@@ -161,8 +161,11 @@ class _SheetPatcher:
         if self._rows_down and number == self._header.first_data_row:
             self._insert_row(number, self._header_cells)
         for blank in range(self._next_row, number):
-            self._insert_row(blank + self._rows_down, self._added.cells(Row(blank, [])))
+            self._insert_row(blank + self._rows_down, self._added_cells(Row(blank, [])))
         self._next_row = number + 1
+
+    def _added_cells(self, row: Row) -> dict[int, CellValue]:
+        return self._added.by_column(self._added.cells(row))
 
     def _insert_row(self, number: int, values: Mapping[int, CellValue]) -> None:
         cells = b"".join(_cell_xml(column, number, values[column], self._prefix) for column in sorted(values))
@@ -181,7 +184,7 @@ class _SheetPatcher:
             self._replace(cells, number, self._header_cells, dict.fromkeys(self._header_cells, style))
         elif row.number in self._added.layout.data_rows:
             self._replace(
-                cells, number, dict.fromkeys(self._added.obsolete) | self._added.cells(row), self._column_styles
+                cells, number, dict.fromkeys(self._added.obsolete) | self._added_cells(row), self._column_styles
             )
         opened = re.sub(rb"/>$", b">", tag)
         self._new.write(opened + b"".join(cells[column] for column in sorted(cells)))
