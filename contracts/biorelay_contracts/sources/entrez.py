@@ -1,14 +1,14 @@
-"""NCBI Entrez: genes, their papers, and PubMed."""
+"""NCBI Entrez: genes, PubMed's articles and their full text in PMC, and ClinVar's variants."""
 
 import re
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from biorelay_contracts.curies import NCBI_GENE
-from biorelay_contracts.errors import UnresolvedEntityError, excerpt
+from biorelay_contracts.curies import CLINVAR_VARIANT, NCBI_GENE
+from biorelay_contracts.errors import InvalidArgumentError, UnresolvedEntityError, excerpt
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, CrossReferences, Match, Model, Page, Reply, links, many
+from biorelay_contracts.replies import Candidate, CrossReferences, Match, Model, Page, Pagination, Reply, links, many
 from biorelay_contracts.requests import CursorRequest, Integer, PagedRequest, Query, Request, Text
 
 
@@ -26,6 +26,9 @@ def _pmid(text: str) -> str:
 GeneId = Annotated[str, NCBI_GENE, Field(description="Like NCBIGene:7157.")]
 Pmid = Annotated[str, AfterValidator(_pmid)]
 MatchedOn = Literal["symbol", "alias", "date", "entrez", "retired_id", "hgnc", "ensembl_gene"]
+
+
+# Genes
 
 
 class SearchGenes(PagedRequest):
@@ -108,6 +111,9 @@ class GeneMatchPage(Page[GeneMatch]):
     pass
 
 
+# Articles
+
+
 class GetArticles(Request):
     pmids: list[Pmid] = Field(min_length=1, max_length=100, description="Like 9500320.")
     slim: bool = Field(False, description="No abstract, three authors.")
@@ -140,6 +146,170 @@ class SearchArticles(PagedRequest):
 class ArticleSearchPage(Page[Article]):
     query_translation: str | None = Field(None, description="The query as PubMed ran it.")
 
+
+Relation = Literal["cited_by", "references", "similar"]
+
+
+class GetRelatedArticles(PagedRequest):
+    pmid: Pmid = Field(description="Like 9500320.")
+    relation: Relation = Field("cited_by", description="Which articles.")
+
+
+class RelatedArticlePage(Page[Article]):
+    pass
+
+
+# Full text
+
+FullTextStatus = Literal["open", "manuscript", "withheld", "not_in_pmc"]
+
+
+def _pmcid_or_pmid(text: str) -> str:
+    """A PMC id with its prefix, or else a PMID. Both are numbers, so one without the prefix is always a PMID."""
+    parts = re.fullmatch(r"(?:PMCID:? ?|PMC:)?PMC:? ?([0-9]{1,100})(?:\.[0-9]{1,3})?", text.strip(), re.IGNORECASE)
+    return f"PMC{int(parts[1])}" if parts else _pmid(text)
+
+
+class GetFullText(CursorRequest):
+    article_id: Annotated[str, AfterValidator(_pmcid_or_pmid)] = Field(description="A PMID, or like PMC9056519.")
+    sections: list[Text] = Field([], max_length=50, description="Words of titles in `outline`; default all.")
+    max_chars: Integer = Field(20_000, ge=200, le=200_000, description="Text a page.")
+
+
+class OutlineEntry(Model):
+    title: str = Field(description="The section's title, as the article has it.")
+    size: int = Field(description="The characters in its text.")
+
+
+class ArticleSection(Model):
+    title: str = Field(description="The section's title.")
+    text: str = Field(description="Markdown, with subsections, tables and captions. Formulas are TeX between $ signs.")
+    continued: bool | None = Field(None, description="True if the section began on an earlier page.")
+
+
+class FullText(Reply):
+    pmcid: str | None = Field(None, description="The PubMed Central id.")
+    pmid: str | None = Field(None, description="The PubMed id.")
+    doi: str | None = Field(None, description="The DOI, without a URL prefix.")
+    title: str | None = Field(None, description="The title, as plain text.")
+    status: FullTextStatus = Field(
+        description="`open` and `manuscript` (the authors' own version) have text. `withheld`: PMC has the article, "
+        "but gives programs no text. `not_in_pmc`: it has no copy."
+    )
+    license: str | None = Field(None, description="The terms on which the text may be reused, such as CC BY.")
+    license_url: str | None = Field(None, description="Where those terms are.")
+    retracted: bool | None = Field(None, description="True if PubMed marks the article as retracted.")
+    abstract: str | None = Field(None, description="On the first page only.")
+    outline: list[OutlineEntry] = many("All of the article's sections, on the first page only.")
+    sections: list[ArticleSection] = Field(description="This page's part of the sections that were asked for.")
+    pagination: Pagination = Field(description="Its counts are of sections.")
+
+
+# Variants
+
+NO_MEDICAL_ADVICE = "Submitters' classifications, and no medical advice. Have a genetics professional review them."
+
+GermlineClass = Literal["pathogenic", "likely_pathogenic", "uncertain", "likely_benign", "benign", "conflicting"]
+
+
+def _germline_class(value: object) -> object:
+    """A class in our spelling, which may have been written as ClinVar shows it: `Uncertain significance`."""
+    if not isinstance(value, str):
+        return value
+    name = re.sub(r"[\s-]+", "_", value.strip().lower())
+    return "uncertain" if name == "vus" else re.sub("_(?:significance|(?:classifications|interpretations).*)", "", name)
+
+
+class SearchVariants(PagedRequest):
+    query: Query | None = Field(None, description="rs id, c. or protein change, or words.")
+    gene: Text | None = Field(None, description="Symbol.")
+    classification: Annotated[GermlineClass, BeforeValidator(_germline_class)] | None = Field(
+        None, description="Germline."
+    )
+    min_stars: Integer = Field(0, ge=0, le=4, description="Germline review level.")
+
+    @model_validator(mode="after")
+    def _require_a_subject(self) -> Self:
+        if not (self.query or self.gene):
+            raise InvalidArgumentError("The search has no subject.", "Give `query`, `gene` or both.")
+        return self
+
+
+class BriefClassification(Model):
+    classification: str = Field(description="In ClinVar's words, such as Pathogenic, Oncogenic or Tier I - Strong.")
+    stars: int | None = Field(None, description="How well it is reviewed, from 0 to 4. It is no measure of harm.")
+
+
+class Condition(Model):
+    name: str = Field(description="The disease or trait.")
+    id: str | None = Field(None, description="Its MONDO CURIE, where it has one.")
+
+
+class Classification(BriefClassification):
+    review_status: str | None = Field(None, description="What the stars stand for.")
+    last_evaluated: str | None = Field(None, description="The date, like 2026-03-11.")
+    conditions: list[Condition] = many("Those of all submissions, which need not agree on each.")
+
+
+class VariantCandidate(Candidate):
+    name: str = Field(description="Usually an HGVS name, which predict_variant_effects accepts.")
+    genes: list[str] = many("The symbols of its first five genes.")
+    germline: BriefClassification | None = Field(None, description="As an inherited variant.")
+    oncogenicity: BriefClassification | None = Field(None, description="As a cause of cancer, when acquired.")
+    clinical_impact: BriefClassification | None = Field(None, description="For a tumor's diagnosis or treatment.")
+
+
+class VariantPage(Page[VariantCandidate]):
+    disclaimer: str = Field(NO_MEDICAL_ADVICE, description="The limits of these data.")
+
+
+class GetVariant(Request):
+    clinvar_id: Annotated[str, CLINVAR_VARIANT] = Field(description="Like ClinVar:13961.")
+
+
+class VariantGene(Model):
+    id: str | None = Field(None, description="Like NCBIGene:673.")
+    symbol: str = Field(description="NCBI's symbol for the gene.")
+
+
+class VariantLocation(Model):
+    assembly: str = Field(description="Such as GRCh38 or GRCh37.")
+    chromosome: str = Field(description="Such as 7, X or MT.")
+    start: int | None = Field(None, description="The first base, counted from 1.")
+    end: int | None = Field(None, description="The last base.")
+    is_approximate: bool | None = Field(None, description="True if the ends are not known exactly.")
+
+
+class VariantAllele(Model):
+    name: str | None = Field(None, description="Given where the variant has several alleles.")
+    spdi: str | None = Field(
+        None, description="Sequence:position:deleted:inserted, on GRCh38's forward strand, from 0."
+    )
+    rsid: str | None = Field(None, description="dbSNP's id for the place, which other alleles may share.")
+    locations: list[VariantLocation] = many("Its place on each assembly.")
+
+
+class VariantRecord(Model):
+    id: str = Field(description="Like ClinVar:13961.")
+    accession: str = Field(description="With its version, for citing: like VCV000013961.143.")
+    name: str = Field(description="Usually an HGVS name, which predict_variant_effects accepts.")
+    type: str | None = Field(None, description="Such as single nucleotide variant, Deletion or Haplotype.")
+    genes: list[VariantGene] = many("The first 100 genes that it overlaps, the one in its name first.")
+    gene_count: int = Field(description="The number of genes that it overlaps.")
+    consequences: list[str] = many("Over all transcripts, such as missense variant.")
+    aliases: list[str] = many("Other names, and the protein's change on each isoform.")
+    alleles: list[VariantAllele] = many("One, or several for a haplotype or genotype.")
+    germline: Classification | None = Field(None, description="As an inherited variant.")
+    oncogenicity: Classification | None = Field(None, description="As a cause of cancer, when acquired.")
+    clinical_impact: Classification | None = Field(None, description="For a tumor's diagnosis or treatment.")
+    submission_count: int = Field(description="The number of submitted records.")
+
+
+class Variant(VariantRecord, Reply):
+    disclaimer: str = Field(NO_MEDICAL_ADVICE, description="The limits of these data.")
+
+
+# Operations
 
 SEARCH_GENES = Operation(
     source="entrez",
@@ -201,7 +371,7 @@ GET_ARTICLES = Operation(
     source="entrez",
     name="get_articles",
     title="Get articles",
-    description="PubMed articles with abstracts; retractions are flagged.",
+    description="PubMed abstracts; retractions are flagged. get_full_text has the rest.",
     request=GetArticles,
     reply=ArticlePage,
     example=Example(
@@ -219,16 +389,84 @@ SEARCH_ARTICLES = Operation(
     reply=ArticleSearchPage,
     example=Example({"query": "aspirin"}, present=("items.0.pmid", "items.0.title", "query_translation")),
 )
+GET_RELATED_ARTICLES = Operation(
+    source="entrez",
+    name="get_related_articles",
+    title="Get related articles",
+    description="Articles that cite one, that it cites, or that resemble it.",
+    request=GetRelatedArticles,
+    reply=RelatedArticlePage,
+    example=Example({"pmid": "9500320"}, present=("items.0.pmid", "items.0.title")),
+)
+GET_FULL_TEXT = Operation(
+    source="entrez",
+    name="get_full_text",
+    title="Get an article's full text",
+    description="An article's text from PMC as Markdown, with its outline and licence.",
+    request=GetFullText,
+    reply=FullText,
+    example=Example(
+        {"article_id": "PMC9056519", "sections": ["methods"]},
+        facts={"pmid": "35490192", "status": "open", "license": "CC BY", "sections.0.title": "Materials and methods"},
+        present=("abstract", "outline.0.size", "sections.0.text"),
+    ),
+)
+SEARCH_VARIANTS = Operation(
+    source="entrez",
+    name="search_variants",
+    title="Search variants",
+    description="Find ClinVar variants by query, gene or both. Pass an id to get_variant.",
+    request=SearchVariants,
+    reply=VariantPage,
+    example=Example(
+        {"query": "V600E", "gene": "BRAF"},
+        facts={"items.0.id": "ClinVar:13961", "items.0.genes.0": "BRAF"},
+        present=("items.0.germline.stars",),
+    ),
+)
+GET_VARIANT = Operation(
+    source="entrez",
+    name="get_variant",
+    title="Get a variant",
+    description="A variant's germline and somatic classifications; no medical advice. "
+    "Pass its name to predict_variant_effects.",
+    request=GetVariant,
+    reply=Variant,
+    example=Example(
+        {"clinvar_id": "ClinVar:13961"},
+        facts={
+            "genes.0.id": "NCBIGene:673",
+            "alleles.0.rsid": "rs113488022",
+            "alleles.0.spdi": "NC_000007.14:140753335:A:T",
+        },
+        present=("germline.stars", "oncogenicity.stars", "clinical_impact.conditions.0", "provenance.source_version"),
+    ),
+    takes=CLINVAR_VARIANT,
+    is_record=True,
+)
 
 SOURCE = Source(
     name="entrez",
     title="NCBI Entrez",
-    summary="Genes, their papers, and PubMed",
+    summary="Genes, PubMed, full text from PMC, and ClinVar's variants",
     credit=(
-        "[Gene](https://www.ncbi.nlm.nih.gov/gene) and [PubMed](https://pubmed.ncbi.nlm.nih.gov), by the "
+        "[Gene](https://www.ncbi.nlm.nih.gov/gene), [PubMed](https://pubmed.ncbi.nlm.nih.gov), "
+        "[PMC](https://pmc.ncbi.nlm.nih.gov) and [ClinVar](https://www.ncbi.nlm.nih.gov/clinvar/), by the "
         "NCBI of the US National Library of Medicine, through E-utilities, under its "
         "[policies and disclaimers](https://www.ncbi.nlm.nih.gov/home/about/policies/). "
-        "Abstracts may be under their publishers' copyright."
+        "Abstracts may be under their publishers' copyright, and each full text has its own licence. "
+        "ClinVar's classifications are no medical advice."
     ),
-    operations=(SEARCH_GENES, GET_GENE, GET_PUBMED_LINKS, MATCH_GENES, GET_ARTICLES, SEARCH_ARTICLES),
+    operations=(
+        SEARCH_GENES,
+        GET_GENE,
+        GET_PUBMED_LINKS,
+        MATCH_GENES,
+        GET_ARTICLES,
+        SEARCH_ARTICLES,
+        GET_RELATED_ARTICLES,
+        GET_FULL_TEXT,
+        SEARCH_VARIANTS,
+        GET_VARIANT,
+    ),
 )

@@ -43,6 +43,7 @@ class Article:
     collective: str = ""
     book: str = ""
     retracted_in: int | None = None
+    cites: Sequence[int] = ()
 
     @property
     def plain_title(self) -> str:
@@ -102,6 +103,27 @@ def linked_to(gene_id: int) -> list[int]:
     """The PMIDs of a gene's articles."""
     n = gene_id - generated.ID_BASE
     return generated.pmids(n) if n in generated.NUMBERS else _LINKS.get(gene_id, [])
+
+
+def links_of_gene(gene_id: int) -> dict[str, list[int]]:
+    """A gene's lists of PMIDs, by link name."""
+    return {"gene_pubmed": linked_to(gene_id), "gene_pubmed_rif": linked_to(gene_id)[:1]}
+
+
+def links_of_article(pmid: int) -> dict[str, list[int]]:
+    """An article's lists of PMIDs, by link name. The similar ones share a gene, and begin with the article itself."""
+    if (article := _by_pmid(pmid)) is None:
+        return {}
+    return {
+        "pubmed_pubmed": [pmid, *(each.pmid for each in _WRITTEN if set(each.genes) & set(article.genes))],
+        "pubmed_pubmed_citedin": sorted((each.pmid for each in _WRITTEN if pmid in each.cites), reverse=True),
+        "pubmed_pubmed_refs": sorted(article.cites, reverse=True),
+    }
+
+
+def in_pmc(number: int) -> Article | None:
+    """The article that has this PMC id."""
+    return next((each for each in _WRITTEN if each.pmc == f"PMC{number}"), None)
 
 
 def _candidates(query: str) -> list[Article]:

@@ -1,4 +1,4 @@
-"""NCBI's E-utilities: Gene and PubMed, which share one quota.
+"""NCBI's E-utilities: Gene, PubMed, PMC and ClinVar, which share one quota.
 
 `api` and `search` hold what every Entrez database needs. Each other module serves one kind of record or operation.
 """
@@ -8,13 +8,17 @@ from biorelay_workers.kit import Handler, Service
 from biorelay_workers.sources.entrez import (
     api,
     articles,
+    full_text,
     gene_pools,
     gene_search,
     gene_summaries,
     gene_xml,
     genes,
     index,
+    links,
     matching,
+    variant_search,
+    variants,
 )
 
 SERVICE = Service(
@@ -25,6 +29,10 @@ SERVICE = Service(
         Handler(entrez.MATCH_GENES, matching.match_genes),
         Handler(entrez.GET_ARTICLES, articles.get_articles),
         Handler(entrez.SEARCH_ARTICLES, articles.search_articles),
+        Handler(entrez.GET_RELATED_ARTICLES, links.get_related_articles),
+        Handler(entrez.GET_FULL_TEXT, full_text.get_full_text),
+        Handler(entrez.SEARCH_VARIANTS, variant_search.search_variants),
+        Handler(entrez.GET_VARIANT, variants.get_variant),
     ),
     lookups=(
         gene_summaries.GENE_SUMMARY,
@@ -35,6 +43,11 @@ SERVICE = Service(
         gene_pools.SYMBOL_POOL,
         articles.PUBMED_SEARCH,
         articles.ARTICLE,
+        links.ARTICLE_LINKS,
+        full_text.PMC_ARTICLE,
+        variant_search.VARIANT_SEARCH,
+        variants.VARIANT,
+        variants.CLINVAR_BUILD,
     ),
     upstream=api.upstream,
     indexes=(index.INDEX,),

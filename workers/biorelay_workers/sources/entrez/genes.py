@@ -1,7 +1,6 @@
 """Genes by their NCBI number: replaced ids and papers, and the operations get_gene and get_pubmed_links."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import EntityNotFoundError
@@ -12,16 +11,13 @@ from biorelay_workers.kit import (
     GENE_INDEX,
     Call,
     Fetch,
-    HttpRequest,
-    HttpResponse,
     Lookup,
-    ParseResult,
-    each_record,
 )
-from biorelay_workers.sources.entrez.api import UIDS, post
+from biorelay_workers.sources.entrez.api import UIDS
 from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
 from biorelay_workers.sources.entrez.gene_xml import GENE_DETAILS, GeneDetails
 from biorelay_workers.sources.entrez.index import genes_numbered
+from biorelay_workers.sources.entrez.links import links_request, read_links
 
 MAX_REPLACEMENTS = 8
 """How far a chain of replaced ids is followed. The bound also ends a cycle."""
@@ -48,35 +44,15 @@ async def current_genes(call: Call, uids: Iterable[int]) -> dict[int, Fetch[Gene
 
 # Papers, from elink
 
-
-def _papers_request(uids: Sequence[int]) -> HttpRequest:
-    # A repeated `id` gives one set of links a gene; ids joined by commas would merge them.
-    ids = [str(uid) for uid in uids]
-    return post("elink", dbfrom="gene", db="pubmed", linkname=_LINK_NAME, retmode="json", id=ids)
-
-
-def _parse_papers(response: HttpResponse, uids: Sequence[int]) -> ParseResult[int, list[int]]:
-    document = response.json()
-    if document.get("ERROR") or document.get("error"):
-        raise ValueError("the links may be incomplete")
-    return each_record((each for each in document["linksets"] if each.get("ids")), _linked_gene, _read_pmids)
-
-
-def _linked_gene(linkset: dict[str, Any]) -> int:
-    [uid] = linkset["ids"]
-    return int(uid)
-
-
-def _read_pmids(linkset: dict[str, Any]) -> list[int]:
-    """The PMIDs of one gene's papers, highest first."""
-    groups = linkset.get("linksetdbs", [])
-    if any("ERROR" in part for part in (linkset, *groups)):
-        raise ValueError("the links may be incomplete")
-    pmids = {int(pmid) for group in groups if group["linkname"] == _LINK_NAME for pmid in group.get("links", ())}
-    return sorted(pmids, reverse=True)
-
-
-GENE_PAPERS = Lookup("gene_papers", int, list[int], _papers_request, _parse_papers, lifetime=DAY, batch_size=25)
+GENE_PAPERS = Lookup[int, list[int]](
+    "gene_papers",
+    int,
+    list[int],
+    lambda uids: links_request(_LINK_NAME, uids),
+    lambda response, uids: read_links(response, _LINK_NAME, highest_first=True),
+    lifetime=DAY,
+    batch_size=25,
+)
 
 # Operations
 

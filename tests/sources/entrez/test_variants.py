@@ -1,0 +1,135 @@
+import asyncio
+
+import pytest
+
+from biorelay_simulator import Fault, generated
+from biorelay_workers.sources.entrez.variant_search import read_query
+from biorelay_workers.sources.entrez.variants import CLINVAR_BUILD, VARIANT
+from tests.support.entrez import answer_with, hits
+from tests.support.replies import response
+
+V600E, V600G, OTHER_ISOFORM = "ClinVar:13961", "ClinVar:40389", "ClinVar:89000001"
+
+
+def ids(page):
+    return [item["id"] for item in page["items"]]
+
+
+def codes(reply):
+    return [warning["code"] for warning in reply.get("warnings", ())]
+
+
+def test_recorded_classifications_stay_apart(recording):
+    braf = VARIANT.parse(recording("clinvar", "esummary_40389_13961_BRAF_V600.json"), [13961])[13961]
+    found = [(each.classification, each.stars) for each in (braf.germline, braf.oncogenicity, braf.clinical_impact)]
+    assert found == [("Conflicting classifications of pathogenicity", 1), ("Oncogenic", 1), ("Tier I - Strong", 2)]
+    assert (braf.germline.last_evaluated, braf.oncogenicity.conditions[0].id) == ("2026-03-11", "MONDO:0005070")
+    assert "not provided" not in [each.name for each in braf.germline.conditions]
+    assert {each.assembly: each.start for each in braf.alleles[0].locations}["GRCh37"] == 140453136
+
+
+def test_a_recorded_haplotype_and_a_missing_date(recording):
+    records = VARIANT.parse(recording("clinvar", "esummary_7105_634837_4073507_CFTR.json"), [])
+    assert [each.rsid for each in records[634837].alleles] == ["rs113993960", "rs1800112"]
+    assert [gene.symbol for gene in records[634837].genes] == ["CFTR", "CFTR-AS1", "CFTR-AS2", "LOC111674472"]
+    assert (records[4073507].germline.last_evaluated, records[7105].oncogenicity) == (None, None)
+    for text in ("F508del", "rs113993960", "c.1521_1523delCTT"):
+        (change,) = read_query(text).changes
+        assert [change.distance(records[uid]) for uid in (7105, 634837, 4073507)] == [0, 1, 2], text
+    assert CLINVAR_BUILD.parse(recording("clinvar", "einfo.json"), ["current"]) == {"current": "Build260924-0125.1"}
+
+
+def test_a_large_deletion(recording):
+    document = recording("clinvar", "esummary_five_BRCA1.json").json()
+    row = document["result"]["4795881"]
+    row["genes"] = [{"symbol": f"G{n}", "geneid": str(n)} for n in range(3_800)]
+    row["variation_set"][0]["variation_loc"][0] |= {"start": "", "stop": "", "inner_start": "5", "outer_stop": "9"}
+    record = VARIANT.parse(response(document), [])[4795881]
+    place = record.alleles[0].locations[0]
+    assert (len(record.genes), record.gene_count) == (100, 3_800)
+    assert (place.start, place.end, place.is_approximate) == (5, 9, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("v600e", "p.Val600Glu"),
+        ("p.(Val600Glu)", "p.Val600Glu"),
+        ("R213*", "p.Arg213Ter"),
+        ("p.K2039Mfs*13", "p.Lys2039fs"),
+        ("T1456=", "p.Thr1456="),
+        ("c.1799T > A", "c.1799T>A"),
+    ],
+)
+def test_changes_as_clinvar_spells_them(text, name):
+    assert [change.spellings[0] for change in read_query(text).changes] == [name]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "warnings"),
+    [
+        ({"query": "BRAF V600E"}, [V600E, OTHER_ISOFORM], []),
+        ({"query": "p.Val600Glu", "gene": "braf"}, [V600E, OTHER_ISOFORM], []),
+        ({"query": "NM_004333.4:c.1799T>A"}, [V600E], []),
+        ({"query": "NM_004333.6(BRAF):c.1799T>A (p.Val600Glu)"}, [V600E], []),
+        ({"query": "VCV000013961"}, [V600E], []),
+        ({"query": "rs113488022"}, [V600E, V600G], ["several_alleles"]),
+        ({"query": "rs113488022", "classification": "Pathogenic"}, [V600G], ["several_alleles"]),
+        ({"query": "HBB E6V"}, ["ClinVar:15333"], ["loose_match"]),
+        ({"gene": "NCBIGene:673", "min_stars": 2}, [V600G], []),
+        ({"gene": "BRAF", "classification": "Uncertain significance"}, [OTHER_ISOFORM], []),
+        ({"gene": "BRAF", "classification": "conflicting"}, [V600E], []),
+        ({"gene": "TP53", "classification": "likely pathogenic"}, ["ClinVar:12374"], []),
+        ({"query": "pathogenic", "gene": "TP53"}, ["ClinVar:12351", "ClinVar:12374"], ["no_filter"]),
+        ({"query": "melanoma xyzzy"}, [V600E], ["ignored_words"]),
+        ({"query": "c.9999del", "gene": "BRAF"}, [], []),
+        ({"query": 'melanoma" OR TP53[gene]'}, [], []),
+    ],
+)
+async def test_searches(ask, arguments, expected, warnings):
+    page = await ask("search_variants", **arguments)
+    assert (ids(page), codes(page), page["pagination"]["total_count"]) == (expected, warnings, len(expected))
+
+
+@pytest.mark.parametrize("arguments", [{}, {"min_stars": 2}, {"gene": "BRAF OR TP53"}, {"query": "**"}])
+async def test_a_search_without_a_subject_costs_nothing(ask, simulator, arguments):
+    assert (await ask("search_variants", **arguments))["error"]["code"] in ("INVALID_ARGUMENT", "AMBIGUOUS_QUERY")
+    assert simulator.requests() == []
+
+
+async def test_the_hits_of_a_dropped_gene_are_not_shown(ask, simulator):
+    answer_with(simulator, "esearch", hits(13961, not_found=["BRFA[gene]"]))
+    assert ids(await ask("search_variants", query="V600E", gene="BRFA")) == []
+
+
+async def test_pages_past_the_ranked_hits_lose_nothing(ask):
+    pages = [await ask("search_variants", query="simulin", page_size=70)]
+    while cursor := pages[-1]["pagination"]["cursor"]:
+        pages.append(await ask("search_variants", query="simulin", page_size=70, cursor=cursor))
+    found = sorted(each for page in pages for each in ids(page))
+    assert found == [f"ClinVar:{generated.ID_BASE + n}" for n in generated.FAMILY]
+    assert codes(pages[0]) == ["unranked"]
+
+
+async def test_a_variant_leads_to_its_gene_and_its_effect(ask):
+    variant = await ask("get_variant", clinvar_id="VCV000013961")
+    assert "no medical advice" in variant["disclaimer"]
+    assert variant["provenance"]["source_version"].startswith("Build")
+    assert (await ask("get_gene", entrez_id=variant["genes"][0]["id"], slim=True))["symbol"] == "BRAF"
+    (effect,) = (await ask("predict_variant_effects", variants=[variant["name"]]))["items"]
+    assert effect["alleles"][0]["rsid"] == variant["alleles"][0]["rsid"]
+
+
+async def test_calls_share_requests_and_an_unknown_id_fails_alone(ask, simulator):
+    numbers = [1, 2**40, *(generated.ID_BASE + n for n in range(1, 151))]
+    replies = await asyncio.gather(*(ask("get_variant", clinvar_id=f"ClinVar:{n}") for n in numbers))
+    assert [each["error"]["code"] for each in replies[:2]] == ["ENTITY_NOT_FOUND"] * 2
+    assert [each["id"] for each in replies[2:]] == [f"ClinVar:{n}" for n in numbers[2:]]
+    assert len(simulator.requests("entrez")) <= 10
+
+
+async def test_a_reply_over_10_mb_is_halved(ask, simulator):
+    body = '{"eutilsresult": {"ERROR": "Input XML size is 10845566 bytes, and cannot be transformed to JSON."}}'
+    simulator.inject("entrez", Fault(status=200, body=body, path="esummary"))
+    assert len(ids(await ask("search_variants", gene="BRAF"))) == 3
+    assert sum("esummary" in request.path for request in simulator.requests()) > 2

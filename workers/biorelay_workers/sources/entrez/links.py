@@ -1,0 +1,101 @@
+"""Links from elink, and the operation get_related_articles."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from biorelay_contracts.errors import EntityNotFoundError
+from biorelay_contracts.sources.entrez import Article, GetArticles, GetRelatedArticles, RelatedArticlePage, Relation
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.sources.entrez.api import UIDS, post
+from biorelay_workers.sources.entrez.articles import ARTICLE, get_articles
+
+# elink
+
+
+def links_request(link_name: str, uids: Iterable[int]) -> HttpRequest:
+    """The request for each record's links to PubMed. A link's name begins with the database that it leaves."""
+    # A repeated `id` gives one set of links a record; ids joined by commas would merge them.
+    ids = [str(uid) for uid in uids]
+    return post("elink", dbfrom=link_name.partition("_")[0], db="pubmed", linkname=link_name, retmode="json", id=ids)
+
+
+def read_links(response: HttpResponse, link_name: str, *, highest_first: bool) -> ParseResult[int, list[int]]:
+    """The distinct PMIDs that each record links to."""
+
+    def read(linkset: dict[str, Any]) -> list[int]:
+        groups = linkset.get("linksetdbs", [])
+        if any("ERROR" in part for part in (linkset, *groups)):
+            raise ValueError("the links may be incomplete")
+        links = (link for group in groups if group["linkname"] == link_name for link in group.get("links", ()))
+        pmids = list(dict.fromkeys(map(int, links)))
+        return sorted(pmids, reverse=True) if highest_first else pmids
+
+    document = response.json()
+    if document.get("ERROR") or document.get("error"):
+        raise ValueError("the links may be incomplete")
+    return each_record((each for each in document["linksets"] if each.get("ids")), _linked_record, read)
+
+
+def _linked_record(linkset: dict[str, Any]) -> int:
+    [uid] = linkset["ids"]
+    return int(uid)
+
+
+# get_related_articles
+
+_LINK_NAMES: dict[Relation, str] = {
+    "cited_by": "pubmed_pubmed_citedin",
+    "references": "pubmed_pubmed_refs",
+    "similar": "pubmed_pubmed",
+}
+
+
+class Related(NamedTuple):
+    pmid: int
+    relation: Relation
+
+
+def _parse(response: HttpResponse, keys: Sequence[Related]) -> ParseResult[Related, list[int]]:
+    relation = keys[0].relation
+    links = read_links(response, _LINK_NAMES[relation], highest_first=relation != "similar")
+    return {Related(pmid, relation): pmids for pmid, pmids in links.items()}
+
+
+ARTICLE_LINKS = Lookup(
+    "article_links",
+    Related,
+    list[int],
+    lambda keys: links_request(_LINK_NAMES[keys[0].relation], (key.pmid for key in keys)),
+    _parse,
+    lifetime=DAY,
+    batch_size=25,
+    batch_key=lambda key: key.relation,
+)
+
+
+async def get_related_articles(request: GetRelatedArticles, call: Call) -> RelatedArticlePage:
+    """One page of the articles that are linked to one. NCBI sends the whole list at once."""
+    pmid = int(request.pmid)
+    linked = await call.fetch(ARTICLE_LINKS, Related(pmid, request.relation)) if pmid in UIDS else None
+    others = [each for each in linked or () if each != pmid]
+    if not others:
+        # An unknown PMID looks like one without links.
+        await require_article(call, pmid)
+        if request.relation == "references":
+            call.warn("no_data", "PubMed has no list of this article's references. get_full_text may have one.")
+    pmids, pagination = request.cut_page(others, request.page_size)
+    items: list[Article] = []
+    if pmids:
+        page = await get_articles(GetArticles(pmids=list(map(str, pmids)), slim=True), call)
+        items = page.items
+        if page.missing:
+            call.warn("missing_articles", f"PubMed has no records of the linked articles {', '.join(page.missing)}.")
+    return RelatedArticlePage(items=items, pagination=pagination, provenance=call.provenance())
+
+
+async def require_article(call: Call, pmid: int) -> Article:
+    """PubMed's record of an article. Raises if there is none."""
+    if pmid in UIDS and (article := await call.fetch(ARTICLE, pmid)):
+        return article
+    hint = "Find the article with search_articles. A PMC id must begin with PMC."
+    raise EntityNotFoundError(f"PubMed has no article {pmid}.", hint, invalid_input=pmid)
