@@ -305,7 +305,7 @@ class Operations(ABC):
     async def get_articles(
         self, pmids: Iterable[str], *, slim: bool = False, fresh: bool = False
     ) -> entrez.ArticlePage:
-        """PubMed articles with abstracts; retractions are flagged.
+        """PubMed abstracts; retractions are flagged. get_full_text has the rest.
 
         Args:
             pmids: Like 9500320.
@@ -335,6 +335,96 @@ class Operations(ABC):
         return await self._call(
             entrez.SEARCH_ARTICLES, fresh, query=query, sort=sort, cursor=cursor, page_size=page_size
         )
+
+    async def get_related_articles(
+        self,
+        pmid: str,
+        *,
+        relation: Literal["cited_by", "references", "similar"] = "cited_by",
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> entrez.RelatedArticlePage:
+        """Articles that cite one, that it cites, or that resemble it.
+
+        Args:
+            pmid: Like 9500320.
+            relation: Which articles.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            entrez.GET_RELATED_ARTICLES, fresh, pmid=pmid, relation=relation, cursor=cursor, page_size=page_size
+        )
+
+    async def get_full_text(
+        self,
+        article_id: str,
+        *,
+        sections: Iterable[str] = (),
+        max_chars: int = 20000,
+        cursor: str | None = None,
+        fresh: bool = False,
+    ) -> entrez.FullText:
+        """An article's text from PMC as Markdown, with its outline and licence.
+
+        Args:
+            article_id: A PMID, or like PMC9056519.
+            sections: Words of titles in `outline`; default all.
+            max_chars: Text a page.
+            cursor: From the last page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            entrez.GET_FULL_TEXT, fresh, article_id=article_id, sections=sections, max_chars=max_chars, cursor=cursor
+        )
+
+    async def search_variants(
+        self,
+        *,
+        query: str | None = None,
+        gene: str | None = None,
+        classification: Literal[
+            "pathogenic", "likely_pathogenic", "uncertain", "likely_benign", "benign", "conflicting"
+        ]
+        | None = None,
+        min_stars: int = 0,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> entrez.VariantPage:
+        """Find ClinVar variants by query, gene or both. Pass an id to get_variant.
+
+        Args:
+            query: rs id, c. or protein change, or words.
+            gene: Symbol.
+            classification: Germline.
+            min_stars: Germline review level.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            entrez.SEARCH_VARIANTS,
+            fresh,
+            query=query,
+            gene=gene,
+            classification=classification,
+            min_stars=min_stars,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    async def get_variant(self, clinvar_id: str, *, fresh: bool = False) -> entrez.Variant:
+        """A variant's germline and somatic classifications; no medical advice. Pass its name to
+        predict_variant_effects.
+
+        Args:
+            clinvar_id: Like ClinVar:13961.
+            fresh: Skip the cache.
+        """
+        return await self._call(entrez.GET_VARIANT, fresh, clinvar_id=clinvar_id)
 
     async def map_identifiers(
         self,
@@ -1181,7 +1271,7 @@ class BlockingOperations(ABC):
         return self._call(entrez.MATCH_GENES, fresh, symbols=symbols, organism=organism, indexed_fields=indexed_fields)
 
     def get_articles(self, pmids: Iterable[str], *, slim: bool = False, fresh: bool = False) -> entrez.ArticlePage:
-        """PubMed articles with abstracts; retractions are flagged.
+        """PubMed abstracts; retractions are flagged. get_full_text has the rest.
 
         Args:
             pmids: Like 9500320.
@@ -1209,6 +1299,96 @@ class BlockingOperations(ABC):
             fresh: Skip the cache.
         """
         return self._call(entrez.SEARCH_ARTICLES, fresh, query=query, sort=sort, cursor=cursor, page_size=page_size)
+
+    def get_related_articles(
+        self,
+        pmid: str,
+        *,
+        relation: Literal["cited_by", "references", "similar"] = "cited_by",
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> entrez.RelatedArticlePage:
+        """Articles that cite one, that it cites, or that resemble it.
+
+        Args:
+            pmid: Like 9500320.
+            relation: Which articles.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            entrez.GET_RELATED_ARTICLES, fresh, pmid=pmid, relation=relation, cursor=cursor, page_size=page_size
+        )
+
+    def get_full_text(
+        self,
+        article_id: str,
+        *,
+        sections: Iterable[str] = (),
+        max_chars: int = 20000,
+        cursor: str | None = None,
+        fresh: bool = False,
+    ) -> entrez.FullText:
+        """An article's text from PMC as Markdown, with its outline and licence.
+
+        Args:
+            article_id: A PMID, or like PMC9056519.
+            sections: Words of titles in `outline`; default all.
+            max_chars: Text a page.
+            cursor: From the last page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            entrez.GET_FULL_TEXT, fresh, article_id=article_id, sections=sections, max_chars=max_chars, cursor=cursor
+        )
+
+    def search_variants(
+        self,
+        *,
+        query: str | None = None,
+        gene: str | None = None,
+        classification: Literal[
+            "pathogenic", "likely_pathogenic", "uncertain", "likely_benign", "benign", "conflicting"
+        ]
+        | None = None,
+        min_stars: int = 0,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> entrez.VariantPage:
+        """Find ClinVar variants by query, gene or both. Pass an id to get_variant.
+
+        Args:
+            query: rs id, c. or protein change, or words.
+            gene: Symbol.
+            classification: Germline.
+            min_stars: Germline review level.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            entrez.SEARCH_VARIANTS,
+            fresh,
+            query=query,
+            gene=gene,
+            classification=classification,
+            min_stars=min_stars,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
+    def get_variant(self, clinvar_id: str, *, fresh: bool = False) -> entrez.Variant:
+        """A variant's germline and somatic classifications; no medical advice. Pass its name to
+        predict_variant_effects.
+
+        Args:
+            clinvar_id: Like ClinVar:13961.
+            fresh: Skip the cache.
+        """
+        return self._call(entrez.GET_VARIANT, fresh, clinvar_id=clinvar_id)
 
     def map_identifiers(
         self,
