@@ -4,6 +4,7 @@ import math
 import os
 import sqlite3
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
 
 import anyio
 import pytest
@@ -15,8 +16,11 @@ from biorelay_broker import caller
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.protocol import CallOptions
+from biorelay_workers.index.folder import file_name, seal
+from biorelay_workers.kit.index import IndexInfo
 from biorelay_workers.monitoring import overview
 from biorelay_workers.monitoring.inspector import Inspector, serve_discovery
+from biorelay_workers.monitoring.report import SourceReport
 from biorelay_workers.runtime.stats import MAX_CALLERS, OTHER_CALLERS
 from biorelay_workers.runtime.stores import open_store, sqlite_file, store_location
 from biorelay_workers.runtime.throttle import REFUSALS_IN_A_BLOCK, Throttle
@@ -122,6 +126,42 @@ def test_an_evicting_redis_is_reported_with_what_to_set(biorelay, start, redis_s
     assert "allkeys-lru" in message
 
 
+def write_index(folder, name, days_old):
+    """An index with no tables but its own description."""
+    built_at = datetime.now(UTC) - timedelta(days=days_old)
+    path = folder / file_name(name, 10090)
+    with closing(sqlite3.connect(path)) as database:
+        info = IndexInfo(name=name, taxon_id=10090, version="12.0", built_at=built_at)
+        database.execute("CREATE TABLE about AS SELECT ? AS info", [info.model_dump_json()])
+    seal(path)
+
+
+def test_indexes_are_shown_with_release_and_age_and_an_old_one_warns(biorelay, start, tmp_path, monkeypatch):
+    monkeypatch.setenv("BIORELAY_INDEX_DIR", str(tmp_path))
+    write_index(tmp_path, "genes", days_old=3)
+    write_index(tmp_path, "string", days_old=400)
+    (tmp_path / file_name("string", 7955)).write_text("damaged")
+    start()
+    for ran in (biorelay("status"), biorelay("doctor", "hgnc")):
+        assert ran.status == 0
+        assert "genes (mouse) has release 12.0, and was built 3 days ago" in ran.words
+        assert "string (mouse) is 400 days old" in ran.words
+        assert "string (zebrafish) is damaged" in ran.words
+
+
+def test_offline_the_doctor_says_so_and_sends_nothing(biorelay, simulator, monkeypatch):
+    monkeypatch.setenv("BIORELAY_OFFLINE", "1")
+    ran = biorelay("doctor", "--json")
+    assert {check["status"] for check in ran.json["checks"]} == {"ok", "offline", "skipped"}
+    assert (ran.status, simulator.requests()) == (1, [])
+
+
+def test_the_report_of_an_older_worker_is_still_read():
+    counts = "calls", "open_calls", "queue", "cache_hits", "cache_misses", "requests", "failed_requests", "lookups_sent"
+    report = SourceReport.model_validate({"activity": dict.fromkeys(counts, 1) | {"errors": {}}, "leads": True})
+    assert (report.callers, report.activity.lookups_fetched, report.activity.index_hits) == ([], 0, 0)
+
+
 def test_callers_are_shown_under_their_names_as_text(biorelay, small_fleet):
     name = 'Zoë [red]"lab"[/red] <b>'
     with small_fleet("pubchem"), BlockingClient(caller=name, timeout=60) as client:
@@ -130,7 +170,7 @@ def test_callers_are_shown_under_their_names_as_text(biorelay, small_fleet):
         client.with_options(timeout=50).get_compound(ASPIRIN, slim=True)
         report, shown = biorelay("status", "--json").json, biorelay("status").words
     assert report["callers"] == [{"name": name, "calls": 2, "lookups": 2}, {"name": "second", "calls": 1, "lookups": 1}]
-    assert report["requests_saved"] == {"by_merging": 0, "by_cache": 2}
+    assert report["requests_saved"] == {"by_merging": 0, "by_cache": 2, "by_index": 0}
     assert f"{name} 2 2" in shown
 
 
@@ -159,4 +199,4 @@ async def test_callers_are_added_up_across_workers_and_bounded(monkeypatch):
     assert (first.name, first.calls, first.lookups, last.name) == ("busy", 40, 40, OTHER_CALLERS)
     assert len(report.callers) == MAX_CALLERS + 1
     assert sum(each.calls for each in report.callers) == 40 + 4 * MAX_CALLERS
-    assert report.requests_saved.model_dump() == {"by_merging": merged, "by_cache": 4 * MAX_CALLERS}
+    assert report.requests_saved.model_dump() == {"by_merging": merged, "by_cache": 4 * MAX_CALLERS, "by_index": 0}

@@ -41,6 +41,7 @@ class Status(StrEnum):
     MISCONFIGURED = "misconfigured"
     UNAVAILABLE = "unavailable"
     NO_WORKER = "no_worker"
+    OFFLINE = "offline"
     UNREACHABLE = "unreachable"
     BUSY = "busy"
     BLOCKED = "blocked"
@@ -54,7 +55,7 @@ class Finding:
     """The result of one check."""
 
     part: str
-    """`settings`, `broker`, `store`, or a source."""
+    """`settings`, `broker`, `store`, `index`, or a source."""
     status: Status
     message: str = ""
     operation: str | None = None
@@ -108,7 +109,7 @@ async def _check_all(sources: Sequence[Source], options: CallOptions) -> AsyncIt
         return
     async with Connection() as connection:
         overview = await connection.overview()
-        yield (reported := _check_workers(overview))
+        yield (reported := list(_check_workers(overview)))
         if any(finding.is_problem for finding in reported):
             return
         ask = ask_through(connection, options)
@@ -176,12 +177,17 @@ async def _check_store(location: str | Path | None) -> Finding:
     return Finding("store", Status.OK, f"{store.location} holds {counted(usage.entries, 'cached answer')}.")
 
 
-def _check_workers(overview: Overview) -> list[Finding]:
-    """What a fleet's workers report about their store. That there are none shows in the lookups, source by source."""
-    findings = [Finding("store", Status.UNAVAILABLE, problem) for problem in overview.problems if overview.workers]
-    return findings + [
-        Finding("store", Status.MISCONFIGURED, notice.message) for notice in overview.warnings if notice.code == "store"
-    ]
+def _check_workers(overview: Overview) -> Iterator[Finding]:
+    """What the workers report about their store and indexes. That there are none shows in the lookups."""
+    if overview.workers:
+        yield from (Finding("store", Status.UNAVAILABLE, problem) for problem in overview.problems)
+    yield from (Finding("index", Status.OK, index.summary) for index in overview.indexes if index.built_at)
+    for notice in overview.warnings:
+        if status := _STATUS_BY_NOTICE.get(notice.code):
+            yield Finding(notice.code, status, notice.message)
+
+
+_STATUS_BY_NOTICE = {"store": Status.MISCONFIGURED, "index": Status.WARNING}
 
 
 # The sources
@@ -211,7 +217,14 @@ def _skipped(source: Source, message: str) -> list[Finding]:
 
 def _should_stop(statuses: list[Status]) -> bool:
     """Whether more lookups would only fail too. Each failure costs retries, which burden a struggling source."""
-    lasting = {Status.BLOCKED, Status.UNREACHABLE, Status.NO_WORKER, Status.UNAVAILABLE, Status.MISCONFIGURED}
+    lasting = {
+        Status.BLOCKED,
+        Status.OFFLINE,
+        Status.UNREACHABLE,
+        Status.NO_WORKER,
+        Status.UNAVAILABLE,
+        Status.MISCONFIGURED,
+    }
     failed_twice = sum(status in (Status.OUTAGE, Status.BUSY) for status in statuses[-2:]) == 2
     return failed_twice or not lasting.isdisjoint(statuses)
 
@@ -253,6 +266,7 @@ _STATUS_BY_REASON: dict[str | None, Status] = {
     Reason.TOO_MANY_FILES: Status.UNAVAILABLE,
     Reason.STOPPING: Status.UNAVAILABLE,
     Reason.CLOSED: Status.UNAVAILABLE,
+    Reason.OFFLINE: Status.OFFLINE,
     Reason.NO_WORKER: Status.NO_WORKER,
     Reason.UNREACHABLE: Status.UNREACHABLE,
     Reason.QUOTA: Status.BUSY,
@@ -320,6 +334,7 @@ _CONCLUSIONS = {
     Status.UNAVAILABLE: "The broker, the store or this machine cannot serve ({}). "
     "Do as advised above and run the doctor again.",
     Status.NO_WORKER: "No worker serves {}. Start one with `biorelay worker`.",
+    Status.OFFLINE: "BIORELAY_OFFLINE is set, so nothing was sent to {}. Unset it to check the sources.",
     Status.UNREACHABLE: "There is no connection to {}. "
     "Check the network, the proxy settings and any BIORELAY_<SOURCE>_URL.",
     Status.BUSY: "The quota of {} is used up, or the source is too busy. "

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from biorelay._cli.usage import FAILED
-from biorelay._render.text import counted, one_printable_line
+from biorelay._render.text import one_printable_line
 from biorelay_broker.nats_bus import open_nats_bus
 from biorelay_broker.settings import read_nats_settings
 from biorelay_contracts.environment import Environment
@@ -93,9 +93,9 @@ def _render(overview: Overview) -> RenderableType:
     if overview.callers:
         parts.append(_table(_CALLER_COLUMNS, ((c.name, f"{c.calls:,}", f"{c.lookups:,}") for c in overview.callers)))
     if saved := overview.requests_saved:
-        parts.append(
-            Text(f"Merging has saved {counted(saved.by_merging, 'request')}, and the cache {saved.by_cache:,}.")
-        )
+        savings = f"{saved.by_merging:,} by merging, {saved.by_cache:,} by the cache, {saved.by_index:,} by the index"
+        parts.append(Text(f"Requests saved: {savings}."))
+    parts += (Text(one_printable_line(index.summary)) for index in overview.indexes)
     parts += (Text(one_printable_line(warning.message), "yellow") for warning in overview.warnings)
     parts += (Text(one_printable_line(problem), "red") for problem in overview.problems)
     return Group(*parts)

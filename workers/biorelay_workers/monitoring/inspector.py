@@ -14,11 +14,13 @@ from biorelay_broker.server import Endpoint
 from biorelay_contracts import __version__
 from biorelay_contracts.errors import ServiceUnavailableError
 from biorelay_contracts.protocol import SERVICE_NAME
+from biorelay_workers.index.folder import IndexFolder
 from biorelay_workers.monitoring.report import (
     Activity,
     CallerUse,
     EndpointInfo,
     EndpointStats,
+    IndexReport,
     Info,
     Notice,
     Ping,
@@ -73,7 +75,14 @@ class Inspector:
             _stats(endpoint, store.quotas.get(endpoint.source), store.error)
             for endpoint in self.worker.endpoints.values()
         ]
-        return WorkerStats(**self._identity, started=self._started, endpoints=endpoints, warnings=store.warnings)
+        indexes, warnings = read_indexes(self.worker.indexes)
+        return WorkerStats(
+            **self._identity,
+            started=self._started,
+            endpoints=endpoints,
+            indexes=indexes,
+            warnings=store.warnings + warnings,
+        )
 
     async def read_store(self) -> StoreState:
         limiters = {
@@ -96,6 +105,13 @@ async def read_store(store: Store, limiters: Mapping[str, RateLimiter], timeout:
             f"The quota store at {store.location} is locked or frozen: it did not answer within {timeout:g} s."
         )
     return state
+
+
+def read_indexes(folder: IndexFolder) -> tuple[list[IndexReport], list[Notice]]:
+    """The indexes in a folder, and a warning for each that is old or cannot be used."""
+    found = folder.survey()
+    reports = [IndexReport.model_validate(info, from_attributes=True) for info in found]
+    return reports, [Notice(code="index", message=info.warning) for info in found if info.warning]
 
 
 async def _read_quota(store: Store, limiter: RateLimiter) -> QuotaUse:
@@ -170,6 +186,7 @@ def _activity(endpoint: SourceEndpoint) -> Activity:
         failed_requests=stats.failed_requests,
         lookups_sent=stats.lookups_sent,
         lookups_fetched=stats.lookups_fetched,
+        index_hits=stats.index_hits,
     )
 
 

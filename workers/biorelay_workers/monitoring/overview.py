@@ -15,7 +15,15 @@ from biorelay_contracts.catalogue import SOURCES, title_of
 from biorelay_contracts.errors import ServiceUnavailableError
 from biorelay_contracts.protocol import SERVICE_NAME
 from biorelay_contracts.replies import Model
-from biorelay_workers.monitoring.report import Activity, CallerUse, Notice, QuotaUse, SourceReport, WorkerStats
+from biorelay_workers.monitoring.report import (
+    Activity,
+    CallerUse,
+    IndexReport,
+    Notice,
+    QuotaUse,
+    SourceReport,
+    WorkerStats,
+)
 from biorelay_workers.runtime.stats import MAX_CALLERS, OTHER_CALLERS
 
 if TYPE_CHECKING:
@@ -56,6 +64,7 @@ class RequestsSaved(Model):
 
     by_merging: int
     by_cache: int
+    by_index: int
 
 
 class Overview(Model):
@@ -69,6 +78,8 @@ class Overview(Model):
     callers: list[CallerUse] = Field(default_factory=list)
     """Those with the most lookups first, and the rest added up as `OTHER_CALLERS`."""
     requests_saved: RequestsSaved | None = None
+    indexes: list[IndexReport] = Field(default_factory=list)
+    """Each build that any worker has, so an index comes twice if their folders differ."""
     problems: list[str] = Field(default_factory=list)
     """What keeps all calls from being served."""
     warnings: list[Notice] = Field(default_factory=list)
@@ -86,7 +97,8 @@ async def survey_fleet(bus: Bus) -> Overview:
 async def survey_machine(settings: "WorkerSettings", worker: "Worker | None" = None) -> Overview:
     """The state of a machine without a fleet: its store, and the work of this process's own worker if it has one."""
     # Imported here, as a fleet's status needs none of the runtime.
-    from biorelay_workers.monitoring.inspector import Inspector, read_store
+    from biorelay_workers.index.folder import IndexFolder
+    from biorelay_workers.monitoring.inspector import Inspector, read_indexes, read_store
     from biorelay_workers.runtime.ratelimit import RateLimiter
     from biorelay_workers.runtime.stores import open_store
 
@@ -102,7 +114,8 @@ async def survey_machine(settings: "WorkerSettings", worker: "Worker | None" = N
                 source.cache = CacheOverview(entries=entries, bytes=size)
     overview.mode, overview.store = "local", store.location
     overview.problems = [state.error] if state.error else []
-    overview.warnings = [*_blocks(overview.sources), *state.warnings]
+    overview.indexes, index_warnings = read_indexes(worker.indexes if worker else IndexFolder(settings.index_folder))
+    overview.warnings = [*_blocks(overview.sources), *state.warnings, *index_warnings]
     return overview
 
 
@@ -123,6 +136,7 @@ def _add_up(answers: Sequence[WorkerStats]) -> Overview:
         by_source.setdefault(endpoint.name, []).append(endpoint.data)
     reports = [report for each in by_source.values() for report in each]
     sources = {source: _source_overview(each) for source, each in by_source.items()}
+    indexes = {(each.title, each.built_at): each for answer in answers for each in answer.indexes}
     warnings = {notice.message: notice for answer in answers for notice in answer.warnings}
     return Overview(
         mode="fleet",
@@ -130,6 +144,7 @@ def _add_up(answers: Sequence[WorkerStats]) -> Overview:
         sources=sources,
         callers=_top_callers(use for report in reports for use in report.callers),
         requests_saved=_requests_saved([source.activity for source in sources.values() if source.activity]),
+        indexes=sorted(indexes.values(), key=lambda index: index.title),
         problems=sorted({report.store_error for report in reports if report.store_error}),
         warnings=[*_blocks(sources), *warnings.values()],
     )
@@ -156,6 +171,7 @@ def _requests_saved(activities: Sequence[Activity]) -> RequestsSaved:
     return RequestsSaved(
         by_merging=sum(max(0, activity.lookups_fetched - activity.requests) for activity in activities),
         by_cache=sum(activity.cache_hits for activity in activities),
+        by_index=sum(activity.index_hits for activity in activities),
     )
 
 

@@ -40,6 +40,7 @@ class Activity(Model):
     failed_requests: int
     lookups_sent: int
     lookups_fetched: int = 0
+    index_hits: int = 0
 
 
 class CallerUse(Model):
@@ -54,8 +55,26 @@ class Notice(Model):
     """Something that an operator should know, though calls are still taken."""
 
     code: str
-    """`blocked`, `store` or `old_index`."""
+    """`blocked`, `store` or `index`."""
     message: str
+
+
+class IndexReport(Model):
+    """A local index. One that cannot be used has no release and no age."""
+
+    name: str
+    taxon_id: int
+    title: str
+    version: str | None = None
+    built_at: datetime | None = None
+    age_days: int | None = None
+
+    @property
+    def summary(self) -> str:
+        if self.age_days is None:
+            return f"The index {self.title} cannot be used."
+        age = {0: "less than a day", 1: "a day"}.get(self.age_days, f"{self.age_days:,} days")
+        return f"The index {self.title} has release {self.version}, and was built {age} ago."
 
 
 class SourceReport(Model):
@@ -102,4 +121,5 @@ class WorkerStats(Ping):
     type: str = "io.nats.micro.v1.stats_response"
     started: datetime
     endpoints: list[EndpointStats]
+    indexes: list[IndexReport] = Field(default_factory=list)
     warnings: list[Notice] = Field(default_factory=list)

@@ -26,6 +26,7 @@ from biorelay_workers.runtime.stats import DURATION_BUCKETS, Stats
 
 _COUNTERS = {
     "calls": "Calls answered, errors included.",
+    "index_hits": "Lookups answered from the local index.",
     "cache_hits": "Lookups answered from the cache.",
     "cache_misses": "Lookups that the cache could not answer.",
     "requests": "Requests sent to the source, retries included.",

@@ -29,7 +29,7 @@ class CallerCounts:
         self.others = CallerCount()
 
     def of(self, name: str) -> CallerCount:
-        count = self.named[name] = self.named.pop(name, None) or CallerCount()
+        count = self.named[name] = self.named.pop(name, CallerCount())
         if len(self.named) > MAX_CALLERS:
             # Of the less recent half, so that neither short-lived connections nor past heavy users crowd out the rest.
             smallest = min(islice(self.named, MAX_CALLERS // 2), key=lambda each: self.named[each].lookups)
