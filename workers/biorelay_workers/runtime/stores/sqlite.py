@@ -36,7 +36,8 @@ COMMIT;
 
 # The clock starts anew with the machine, so a slot that begins in the future is from before a restart.
 _IS_HELD = "(begins <= ?2 AND ?2 < expires)"
-_STARTS_WITH = "substr(key, 1, length(?1)) = ?1"
+# A range, which uses the index: a status page asks for each source in turn, while permits wait.
+_STARTS_WITH = "key >= ?1 AND key < ?1 || char(0x10FFFF)"
 
 
 class SqliteStore:
