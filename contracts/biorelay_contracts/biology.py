@@ -59,6 +59,8 @@ def taxon_id(organism: str) -> int | None:
 _ENSEMBL_GENE = re.compile(r"(?:ENSEMBL:)?(ENS[A-Z]{0,4}G[0-9]{11})(?:\.[0-9]+(?:_[0-9]+)?)?(?:_PAR_Y)?")
 # What Ensembl uses as gene ids for the fly and the worm.
 _FLY_OR_WORM_GENE = re.compile(r"FBGN[0-9]{7}|WBGENE[0-9]{8}")
+_PLAIN_SYMBOL = re.compile(r"(?!ENS|ENTREZ|FBGN|GENE|HGNC|LOC|NCBI|WBGENE)[A-Z].*")
+"""Text that starts as no gene id does, which spares most of a long list the slower tests."""
 _PLACEHOLDER = re.compile(r"n/?a|n\.?d\.?|nan|none|null|unknown", re.IGNORECASE)
 
 
@@ -78,6 +80,8 @@ class GeneId(NamedTuple):
 def gene_id(text: str, *, bare_numbers: bool = False) -> GeneId | None:
     """The gene id that the text is, in any usual spelling. With `bare_numbers`, a number alone is NCBI's."""
     upper = text.upper()
+    if _PLAIN_SYMBOL.fullmatch(upper):
+        return None
     whole = re.sub(r"[.,]0{1,2}$", "", upper)
     if whole.isdigit() and not bare_numbers:
         return None
@@ -223,6 +227,8 @@ Spellings = tuple[str, ...]
 
 def symbols_behind_date(text: str) -> tuple[Spellings, ...]:
     """Every symbol that a spreadsheet may have turned into this text, or none if the text is not a date."""
+    if text.isalnum():  # Every form has a gap, and most symbols have none.
+        return ()
     plain = text.lower() if text.isascii() else _without_accents(text.lower())
     matches = filter(None, (re.fullmatch(form, plain) for form in _DATE_FORMS))
     readings = dict.fromkeys(reading for match in matches for reading in _months_and_numbers(match.groupdict()))
