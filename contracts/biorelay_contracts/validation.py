@@ -20,8 +20,10 @@ _SYNONYMS = (
     {"limit", "page_size", "size", "count", "max_results", "num_results", "per_page", "top_k", "retmax"},
     {"cursor", "offset", "page", "page_token", "retstart"},
     {"required_score", "score", "min_score", "threshold"},
-    {"chembl_id", "compound_id", "drug_id", "molecule_id"},
-    {"uniprot_id", "protein_id", "accession"},
+    {"chembl_id", "compound", "compound_id", "drug", "drug_id", "molecule", "molecule_id"},
+    {"uniprot_id", "protein", "protein_id", "accession"},
+    {"condition", "disease"},
+    {"intervention", "drug", "treatment"},
     {"sort", "order", "order_by"},
 )
 """Names that other APIs give to one argument. Their spelling is too far apart for `closest`."""

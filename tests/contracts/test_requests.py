@@ -86,6 +86,7 @@ def test_a_blank_optional_is_left_out_and_a_number_serves_as_text():
         ("search_compounds", {"query": "\ud800x"}, "INVALID_ARGUMENT", "JSON"),
         ("search_proteins", {"query": "ab", "taxId": 10090}, "INVALID_ARGUMENT", "mean species"),
         ("search_proteins", {"query": "ab", "organism": "okapi"}, "AMBIGUOUS_QUERY", "taxon id"),
+        ("get_articles", {"pmids": "1, 2"}, "UNRESOLVED_ENTITY", "an item of its own"),
         ("get_articles", {"pmids": '["1", "2"'}, "INVALID_ARGUMENT", "whole list"),
         ("match_proteins", {"symbols": ["A"] * 4_001}, "INVALID_ARGUMENT", "3 calls of at most 2,000"),
         ("match_proteins", {"symbols": ["a"] * 2_001}, "INVALID_ARGUMENT", "2,000"),

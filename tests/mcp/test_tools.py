@@ -104,6 +104,8 @@ async def test_a_clients_own_arguments_are_ignored_with_a_warning(agent, name):
         ("search_genes", "limit", "page_size"),
         ("get_gene", "slmi", "slim"),
         ("get_gene", "frsh", "fresh"),
+        ("get_activities", "compound", "chembl_id"),
+        ("search_trials", "drug", "intervention"),
         ("get_activities", "pchembl", "min_pchembl"),
     ],
 )

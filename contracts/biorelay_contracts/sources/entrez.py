@@ -16,9 +16,12 @@ def _pmid(text: str) -> str:
     """The bare number of a PubMed id, which may be written with a prefix."""
     if parts := re.fullmatch(r"(?:(?:PMID|PubMed):? ?)?([0-9]{1,100})", text.strip(), re.IGNORECASE):
         return str(int(parts[1]))
+    hint = "Call search_articles, which also finds a DOI or PMC id, and pass the pmid of a result."
+    if re.match(r"\s*[0-9]+[,;\s]+[0-9]", text):
+        hint = 'Give each PMID as an item of its own, as in ["9500320", "36727757"].'
     raise UnresolvedEntityError(
         f"{excerpt(text)!r} is not a PubMed id (PMID), which is a number such as 9500320.",
-        "Call search_articles, which also finds a DOI or PMC id, and pass the pmid of a result.",
+        hint,
         invalid_input=text,
     )
 
