@@ -3,6 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from biorelay_simulator import Fault
+from biorelay_workers.sources.pubchem.brackets import split_brackets
 from biorelay_workers.sources.pubchem.cells import InvalidCellError, Reading, read_cell
 
 ASPIRIN, IMATINIB, MESYLATE, METFORMIN_HCL = 2244, 5291, 123596, 14219
@@ -126,3 +127,15 @@ def test_any_cell_is_read_or_refused_with_a_reason(cell):
         assert str(reason)  # noqa: PT017 (most cells raise nothing)
     else:
         assert all(reading.text and all(reading.parts.queries if reading.parts else ()) for reading in readings)
+
+
+@pytest.mark.parametrize(
+    ("cell", "name"),
+    [
+        ("Diclofenac (sodium salt)", "Diclofenac sodium salt"),
+        ("Ondansetron (GR 38032) hydrochloride dihydrate", "Ondansetron hydrochloride dihydrate"),
+        ("Imatinib (STI571) (free base)", "Imatinib free base"),
+    ],
+)
+def test_a_salt_form_of_several_words_stays_in_the_name(cell, name):
+    assert split_brackets(cell).name == name

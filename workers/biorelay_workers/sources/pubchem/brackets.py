@@ -28,7 +28,7 @@ _FORM_WORD = (
     r"|[0-9.]{0,4}(?:HCl|HBr|H2O|TFA|Na)|salt|ester|acid|free|base|anhydrous|racem(?:ic|ate)|rac|cis|trans"
     r"|(?:iso|enantio)mer|\(?(?:[0-9]{0,2}[RSEZ],?){1,6}\)?|DL|[DL]|\(?(?:[+±]|\+/)\)?"
 )
-_FORM = re.compile(rf"(?:{_FORM_WORD})(?:[ ,-]{1, 2}(?:{_FORM_WORD})){{0,5}}", re.IGNORECASE)
+_FORM = re.compile(rf"(?:{_FORM_WORD})(?:[ ,-]{{1,2}}(?:{_FORM_WORD})){{0,5}}", re.IGNORECASE)
 """A salt, hydrate or stereo mark. It is part of the name, whatever PubChem knows under that word alone."""
 _CODE = re.compile(r"(?:[A-Za-z]{1,10}[ -]?(?:[0-9]{1,2}-)?[0-9]{3,}|[A-Z]{2,10}[ -]?[0-9]{2})(?:-[0-9]+)?[A-Z]?")
 _NOT_A_CODE = re.compile(
