@@ -15,11 +15,13 @@ from typing import Any
 from urllib.parse import parse_qs, unquote
 
 from biorelay_simulator import control
+from biorelay_simulator.downloads import DOWNLOADS
 from biorelay_simulator.faults import Fault
 from biorelay_simulator.source import HTML, JSON, XML, Rejection, Reply, Request, Source, is_number, json_reply
 from biorelay_simulator.sources import SOURCES
 from biorelay_simulator.traffic import Admission, Traffic
 
+SERVED = (*SOURCES, DOWNLOADS)
 MAX_BODY_BYTES = 4_000_000
 DRIP_SECONDS = 0.5
 
@@ -78,10 +80,10 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if request.path.startswith(control.PREFIX):
             self._send(control.answer(self.server.traffic, request))
-        elif source := next((each for each in SOURCES if request.path.startswith(each.prefixes)), None):
+        elif source := next((each for each in SERVED if request.path.startswith(each.prefixes)), None):
             self._imitate(source, request)
         else:
-            paths = {each.name: each.prefixes for each in SOURCES} | {"controls": (control.PREFIX,)}
+            paths = {each.name: each.prefixes for each in SERVED} | {"controls": (control.PREFIX,)}
             self._send(json_reply({"error": "no simulated source has this path", "paths": paths}, 404))
 
     do_POST = do_GET

@@ -10,8 +10,8 @@ from typing import Self
 from biorelay_simulator.defaults import DEFAULT_HOST, DEFAULT_LATENCY, DEFAULT_PORT
 from biorelay_simulator.faults import MAX_SECONDS, Fault, is_duration
 from biorelay_simulator.habits import Habits
-from biorelay_simulator.server import Server
-from biorelay_simulator.sources import SOURCES, addresses
+from biorelay_simulator.server import SERVED, Server
+from biorelay_simulator.sources import addresses
 from biorelay_simulator.traffic import Arrival, Stats, Traffic
 
 _STOP_POLL_SECONDS = 0.05
@@ -33,7 +33,7 @@ class Simulator:
         if not is_duration(latency):
             raise ValueError(f"latency must be from 0 to {MAX_SECONDS} seconds, not {latency!r}")
         self._host, self._port, self._latency = host, port, latency
-        self._traffic = Traffic([source.name for source in SOURCES], enforce_quota)
+        self._traffic = Traffic([source.name for source in SERVED], enforce_quota)
 
     def __enter__(self) -> Self:
         self._server = Server(self._host, self._port, self._latency, self._traffic)

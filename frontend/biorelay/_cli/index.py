@@ -1,6 +1,7 @@
 """`biorelay index`: listing, building, renewing and removing the local indexes."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -119,6 +120,8 @@ def _existing(paths: Sequence[Path]) -> list[Path]:
 
 def _build(recipe: Recipe, settings: WorkerSettings, paths: Sequence[Path] = ()) -> bool:
     title = IndexInfo(name=recipe.name, taxon_id=recipe.taxon_id).title
+    # A build makes millions of rows and no cycles, so looking for those often would only cost time.
+    gc.set_threshold(200_000)
     try:
         with _progress_display() as progress:
             info = build_index(recipe, settings, paths, progress)

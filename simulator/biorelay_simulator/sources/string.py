@@ -23,6 +23,8 @@ from biorelay_simulator.source import (
     png_reply,
 )
 
+VERSION = "12.0"
+
 # The data: those of string.toml, a protein for each shared gene, and generated ones.
 
 _DATA = read_toml(__file__)
@@ -252,6 +254,16 @@ def _lowest_score(request: Request) -> int:
     raise Rejection(400, "unknown network type", "The network type is functional or physical.")
 
 
+def written_proteins(taxon: int) -> list[Protein]:
+    """A species' proteins for its download files, which leave out the generated ones."""
+    return [protein for protein in _WRITTEN if protein.taxon == taxon]
+
+
+def edges_of(protein: Protein) -> list[dict[str, object]]:
+    """All of a protein's interactions, as the API gives them."""
+    return [_edge(protein, partner, score) for partner, score in _partners_of(protein)]
+
+
 def _edge(first: Protein, second: Protein, score: int) -> dict[str, object]:
     return {
         "stringId_A": first.id,
@@ -353,7 +365,7 @@ _METHODS = {
     "network": _network,
     "enrichment": _enrichment,
 }
-_VERSION = {"string_version": "12.0", "stable_address": "https://version-12-0.string-db.org"}
+_VERSION = {"string_version": VERSION, "stable_address": "https://version-12-0.string-db.org"}
 
 
 def _answer(request: Request) -> Reply:

@@ -13,6 +13,7 @@ import zlib
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, NamedTuple
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -34,7 +35,10 @@ def index_folder(environment: Environment) -> Path:
     """The folder in the settings, or else the user's own."""
     if chosen := environment.text("BIORELAY_INDEX_DIR"):
         return Path(os.path.expanduser(chosen)).absolute()
-    return platformdirs.user_data_path("biorelay", appauthor=False) / "index"
+    # Simulated and real records must never answer for each other, and the simulator serves files from this machine.
+    downloads = urlsplit(environment.url("BIORELAY_DOWNLOAD_URL", "https", "http") or "")
+    name = "index-simulated" if downloads.hostname in ("127.0.0.1", "::1", "localhost") else "index"
+    return platformdirs.user_data_path("biorelay", appauthor=False) / name
 
 
 def file_name(name: str, taxon_id: int) -> str:

@@ -49,9 +49,11 @@ CREATE TABLE gene_names (lower_case TEXT, uid INTEGER, is_former INTEGER, PRIMAR
 -- `key` is that of a cross-reference, `mgi`, or `adopted` for an id that Ensembl takes from FlyBase or WormBase.
 -- `origin` is the source that asserts the link.
 CREATE TABLE gene_links (uid INTEGER, key TEXT, value TEXT, origin TEXT);
+CREATE TABLE gene_organism (ensembl_prefix TEXT, has_hgnc INTEGER);
+"""
+_LINK_INDEXES = """
 CREATE INDEX gene_links_by_gene ON gene_links (uid);
 CREATE INDEX gene_links_by_value ON gene_links (value);
-CREATE TABLE gene_organism (ensembl_prefix TEXT, has_hgnc INTEGER);
 """
 
 # Building
@@ -123,6 +125,7 @@ def _build(build: Build) -> str:
         newest = max(newest, row.Modification_date)
     database.executemany("INSERT INTO gene_names VALUES (?, ?, ?)", sorted(names))
     database.executemany("INSERT INTO gene_links VALUES (?, ?, ?, ?)", links)
+    database.executescript(_LINK_INDEXES)
     database.execute("INSERT INTO gene_organism VALUES (?, ?)", (organism.ensembl_prefix, bool(hgnc.by_id)))
     # The file has no release. Its newest change dates it, also when it was carried here.
     return f"NCBI Gene {newest[:4]}-{newest[4:6]}-{newest[6:]}"

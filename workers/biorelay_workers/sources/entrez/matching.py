@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from biorelay_contracts.biology import Spellings, gene_id, may_mean_missing, names_behind_r_name, symbols_behind_date
+from biorelay_contracts.biology import (
+    Spellings,
+    ensembl_gene,
+    gene_id,
+    may_mean_missing,
+    names_behind_r_name,
+    symbols_behind_date,
+)
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, Reason, error_from
 from biorelay_contracts.replies import rank_score
@@ -112,8 +119,20 @@ _NOT_A_GENE = {
 }
 
 
+_PLAIN_SYMBOL = re.compile(r"(?i:(?!ENS|NCBI|ENTREZ|GENE|HGNC|LOC|FBGN|WBGENE))[A-Za-z][A-Za-z0-9-]{0,39}")
+
+
 def read_input(raw: str) -> GeneName | Invalid:
     """What an input is, judged by its form alone."""
+    # Nearly every input is one of these two. With the index, the other tests would be half of the work.
+    if _PLAIN_SYMBOL.fullmatch(raw):
+        return GeneName("symbol", raw)
+    if ensembl := ensembl_gene(raw):
+        return GeneName("ensembl_gene", ensembl)
+    return _read_any_input(raw)
+
+
+def _read_any_input(raw: str) -> GeneName | Invalid:
     text = clean_identifier(raw)
     if len(text) > MAX_CHARACTERS:
         return Invalid(f"This is too long for a gene symbol or id, which has at most {MAX_CHARACTERS} characters.")
@@ -134,8 +153,11 @@ _LIST_SEPARATOR = re.compile(r"\w ?(?:[;,|]|///) ?\w")
 
 
 async def _match_symbols(call: Call, symbols: Collection[str], organism: Organism) -> dict[str, Result]:
-    spellings = (spelling for symbol in symbols for spelling in (symbol, *names_behind_r_name(symbol)))
+    # A date has a separator, and R changes only punctuation or puts X first.
+    doubtful = {symbol for symbol in symbols if not symbol.isalnum() or symbol.startswith("X")}
+    spellings = (spelling for symbol in doubtful for spelling in (symbol, *names_behind_r_name(symbol)))
     names = {name.lower() for spelling in spellings for name in _names_to_search(spelling)}
+    names.update(symbol.lower() for symbol in symbols if symbol not in doubtful)
     indexed = call.read_index(GENE_INDEX, index.genes_named, names, organism.taxon_id) if organism.taxon_id else {}
     matcher = _SymbolMatcher(indexed or await genes_by_name(call, names, organism), organism)
     return {symbol: matcher.match(symbol) for symbol in symbols}
@@ -155,6 +177,9 @@ class _SymbolMatcher:
         self._organism = organism
 
     def match(self, symbol: str) -> Result:
+        # The usual case, for which the rules below would come to the same.
+        if (named := self._named.get(symbol.lower())) and len(named.genes) == 1 and named.genes[0].symbol == symbol:
+            return Result("ok", named.genes)
         try:
             literal = self._match_as_spelt(symbol)
             is_settled = literal.matches and literal.reason != Reason.ALIAS

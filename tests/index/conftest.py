@@ -1,0 +1,36 @@
+import gzip
+import os
+
+import pytest
+
+from biorelay_contracts.environment import Environment
+from biorelay_workers.index import folder
+from biorelay_workers.index.build import Recipe, build_index
+from biorelay_workers.registry import load_services
+from biorelay_workers.runtime.settings import read_worker_settings
+from tests.shell.conftest import biorelay, biorelay_under_quota  # noqa: F401 (fixtures)
+from tests.support.relay import without_waits
+
+
+@pytest.fixture(autouse=True)
+def index_dir(_own_environment, tmp_path, monkeypatch):
+    """The folder of indexes. Workers look into it at every call."""
+    monkeypatch.setenv("BIORELAY_INDEX_DIR", str(tmp_path / "index"))
+    monkeypatch.setattr(folder, "RESCAN_INTERVAL", 0)
+    return tmp_path / "index"
+
+
+@pytest.fixture
+def build(simulator, tmp_path):
+    """`build(name, taxon_id, file_name=text, ...)` builds an index from these files, or else the simulator's."""
+
+    def run(name, taxon_id=9606, **texts):
+        settings = without_waits(read_worker_settings(Environment(os.environ), load_services()))
+        for file_name, text in texts.items():
+            (tmp_path / file_name).write_bytes(gzip.compress(text if isinstance(text, bytes) else text.encode()))
+        recipe = Recipe.of(settings.services, name, taxon_id)
+        info = build_index(recipe, settings, [tmp_path / each for each in texts], lambda *step: None)
+        simulator.reset()
+        return info
+
+    return run

@@ -1,0 +1,231 @@
+"""`biorelay index`, and that nothing which goes wrong in a build touches the earlier index."""
+
+import gzip
+import hashlib
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from biorelay_contracts.environment import Environment
+from biorelay_simulator import Fault
+from biorelay_workers.index import build as building
+from biorelay_workers.index.folder import index_folder
+from biorelay_workers.kit.index import IndexInfo
+from biorelay_workers.runtime.settings import read_worker_settings
+from tests.support.provider_files import gene, gene_info, links, protein_info
+from tests.support.relay import without_waits
+
+ADD_MOUSE = ("index", "add", "genes", "--organism", "mouse")
+MICE = gene_info(*(gene(uid, f"Gm{uid}", 10090) for uid in range(1, 400)))
+
+
+def listed(biorelay):
+    return [(each["name"], each["taxon_id"]) for each in biorelay("index", "--json").json["indexes"]]
+
+
+def test_adding_listing_updating_and_removing(biorelay, simulator):
+    assert "biorelay index add genes" in biorelay("index").words
+    added = biorelay("index", "add", "string")
+    assert (added.status, "Downloading 9606.protein.info.v12.0.txt.gz" in added.err) == (0, True)
+    assert biorelay(*ADD_MOUSE).status == 0
+    assert listed(biorelay) == [("genes", 10090), ("string", 9606)]
+    assert "string human 12.0" in biorelay("index").words
+
+    simulator.reset()
+    assert biorelay("index", "update", "genes").status == 0
+    assert len(simulator.requests("download")) == 1
+    assert biorelay("index", "update").status == 0
+    assert len(simulator.requests("download")) == 4
+
+    assert biorelay("index", "remove", "genes", "--organism", "Mus musculus").status == 0
+    assert listed(biorelay) == [("string", 9606)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        gzip.compress(MICE.encode()),
+        MICE.encode(),
+        MICE.replace("\n", "\r\n").encode("utf-8-sig"),
+        f"# Fetched for the lab\n{MICE[1:]}\n".encode(),
+    ],
+)
+def test_a_file_is_known_by_its_header_however_it_was_saved(biorelay, tmp_path, simulator, monkeypatch, content):
+    monkeypatch.setenv("BIORELAY_OFFLINE", "1")
+    (tmp_path / "any name").write_bytes(content)
+    [index] = biorelay(*ADD_MOUSE, "--from", tmp_path / "any name", "--json").json["indexes"]
+    assert index["files"] == [{"name": "any name", "sha256": hashlib.sha256(content).hexdigest()}]
+    reply = biorelay("call", "match_genes", "symbols=Gm399", "organism=mouse").json
+    assert (reply["items"][0]["status"], reply["provenance"]["source_version"]) == ("ok", "NCBI Gene 2025-03-04")
+    assert not simulator.requests()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["add"], "genes or string"),
+        (["add", "gene"], "Did you mean genes?"),
+        (["add", "genes", "--organism", "9823"], "There is one for human, mouse"),
+        (["add", "string", "--organism", "pig"], "Give its taxon id"),
+        (["add", "genes", "--from", "no-such-file"], "is not a file"),
+        (["update", "--from", "x"], "belongs to"),
+        (["remove", "genes"], "There is no index genes (human)"),
+    ],
+)
+def test_wrong_usage(biorelay, arguments, advice):
+    ran = biorelay("index", *arguments)
+    assert (ran.status, advice in ran.err) == (2, True), ran.err
+
+
+@pytest.fixture
+def fails(biorelay, index_dir):
+    """`fails(cause, *arguments)` holds that a second build ends with that message and changes no file."""
+    biorelay(*ADD_MOUSE)
+
+    def contents():
+        return {path.name: path.read_bytes() for path in index_dir.iterdir() if path.suffix != ".lock"}
+
+    before = contents()
+
+    def run(cause, *arguments, status=1):
+        ran = biorelay(*(arguments or ADD_MOUSE))
+        assert (ran.status, cause in ran.err) == (status, True), ran.err
+        assert contents() == before
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (Fault(status=500), "HTTP status 500"),
+        (Fault(mode="cut"), "broke off"),
+        (Fault(status=200, body="<html>Please log in</html>"), "is not NCBI's gene_info"),
+    ],
+)
+def test_a_failed_download(fails, simulator, fault, cause):
+    simulator.inject("download", fault)
+    fails(cause)
+
+
+def test_a_download_that_cannot_start(fails, simulator, monkeypatch):
+    simulator.inject("string", Fault(status=500, count=10))
+    monkeypatch.setattr(
+        "biorelay._cli.index.read_worker_settings", lambda *given: without_waits(read_worker_settings(*given))
+    )
+    fails("STRING", "index", "add", "string")
+    monkeypatch.setenv("BIORELAY_DOWNLOAD_URL", "http://user:secret@127.0.0.1:9")
+    fails("The download of http://127.0.0.1:9/gene/DATA")
+    monkeypatch.setenv("BIORELAY_OFFLINE", "1")
+    fails("BIORELAY_OFFLINE is set")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(MICE.encode())[:-400], "is cut off"),
+        (gzip.compress(MICE.encode())[:-8] + bytes(8), "is damaged"),
+        (MICE[:-30].encode(), "ends within a line"),
+        ((MICE[:-30] + "\n").encode(), "Line 400 of given has"),
+        (MICE.replace("\t7\t", "\tseven\t").encode(), "Line 8 of given"),
+        (MICE.replace("\t7\t", "\t8\t").encode(), "Line 9 of given"),
+        (MICE.replace("10090", "9606").encode(), "some of taxon 9606"),
+        (gene_info().encode(), "holds no gene"),
+        (protein_info("A").encode(), "is not NCBI's gene_info"),
+        (MICE.encode("utf-16"), "is not UTF-8"),
+        (b"", "is not NCBI's gene_info"),
+    ],
+)
+def test_a_cut_or_foreign_file(fails, tmp_path, content, cause):
+    (tmp_path / "given").write_bytes(content)
+    fails(cause, *ADD_MOUSE, "--from", tmp_path / "given")
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"info": protein_info("A")}, "also needs STRING's protein.links.detailed"),
+        ({"info": protein_info("A"), "copy": protein_info("A")}, "are both"),
+        ({"info": protein_info("A"), "links": links(("A", "B", 500))}, "9606.B, which info lacks"),
+        ({"info": protein_info("A", "B"), "links": links(("A", "B", 1001))}, "Line 2 of links"),
+        ({"info": protein_info("A").replace("9606", "4932"), "links": links()}, "taxon 4932"),
+        ({"info.v12.0.txt": protein_info("A"), "links.v12.5.txt": links()}, "12.0 and 12.5"),
+    ],
+)
+def test_files_that_do_not_belong_together(fails, tmp_path, files, cause):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    fails(cause, "index", "add", "string", "--from", *(tmp_path / name for name in files))
+
+
+def test_a_full_disk(fails, monkeypatch):
+    connect = sqlite3.connect
+
+    def with_three_pages(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 3")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", with_three_pages)
+    fails("is full")
+
+
+def test_ctrl_c(fails, monkeypatch):
+    def interrupt(path):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(building, "seal", interrupt)
+    fails("Interrupted", status=130)
+
+
+def test_a_second_build_at_once_is_refused_and_disturbs_neither(biorelay, monkeypatch):
+    seal, second = building.seal, []
+
+    def start_another(path):
+        second.append(biorelay(*ADD_MOUSE))
+        seal(path)
+
+    monkeypatch.setattr(building, "seal", start_another)
+    assert biorelay(*ADD_MOUSE).status == 0
+    assert (second[0].status, "Another process" in second[0].err) == (1, True)
+    assert listed(biorelay) == [("genes", 10090)]
+
+
+def newer_format(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 99")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem", "is_renewed"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"Trp53", b"Trp54")), "is damaged", True),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged", True),
+        (lambda path: path.write_bytes(b""), "is damaged", True),
+        (newer_format, "a newer release", False),
+    ],
+)
+def test_an_unusable_index_is_passed_over_with_a_warning(biorelay, index_dir, spoil, problem, is_renewed):
+    biorelay(*ADD_MOUSE)
+    spoil(index_dir / "genes-10090.sqlite3")
+    reply = biorelay("call", "match_genes", "symbols=Trp53", "organism=mouse").json
+    assert (reply["items"][0]["matches"][0]["symbol"], "indexed" in reply["provenance"]) == ("Trp53", False)
+    assert [(each["code"], problem in each["message"]) for each in reply["warnings"]] == [("index_unusable", True)]
+    assert problem in biorelay("index").err
+    biorelay("index", "update")
+    assert (problem not in biorelay("index").err) == is_renewed
+
+
+def test_an_old_index_draws_a_warning():
+    def warning(days):
+        return IndexInfo(name="genes", taxon_id=9606, built_at=datetime.now(UTC) - timedelta(days)).warning
+
+    assert (warning(89), "100 days old" in warning(100)) == (None, True)
+
+
+def test_the_simulators_files_do_not_go_where_the_real_ones_do():
+    simulated = Environment({"BIORELAY_DOWNLOAD_URL": "http://127.0.0.1:8750"})
+    mirrored = Environment({"BIORELAY_DOWNLOAD_URL": "https://mirror.example"})
+    assert index_folder(simulated) != index_folder(Environment({})) == index_folder(mirrored)
