@@ -45,6 +45,12 @@ def test_what_csv_cannot_hold_goes_to_stderr(biorelay):
     assert f"leaves out these entries of `nodes`: {LONER}. " in network.err
 
 
+def test_a_pipeline_can_do_without_the_formula_guard(biorelay):
+    asked = ["call", "match_proteins", "symbols==1+1", "--format", "csv"]
+    assert biorelay(*asked).out.splitlines()[1].startswith("'=1+1,")
+    assert biorelay(*asked, "--no-formula-guard").out.splitlines()[1].startswith("=1+1,")
+
+
 def test_an_empty_page_has_a_header(biorelay):
     assert biorelay("call", "search_genes", "query=nosuchgene", "--format", "csv").out.startswith("id,score,symbol")
     assert "Nothing found." in biorelay("call", "search_genes", "query=nosuchgene", "--format", "table").out

@@ -72,10 +72,27 @@ def cached_exchanges(store, release, simulator):
     return report["exchanges"]
 
 
-async def test_cache_entries_of_every_lookup_answer_without_a_request(cached_exchanges, ask, simulator):
+def known_part(reply, old_reply):
+    """The reply without the fields that the release did not have, as callers ignore those."""
+    if isinstance(reply, dict) and isinstance(old_reply, dict):
+        return {name: known_part(value, old_reply[name]) for name, value in reply.items() if name in old_reply}
+    if isinstance(reply, list) and isinstance(old_reply, list) and len(reply) == len(old_reply):
+        return list(map(known_part, reply, old_reply))
+    return reply
+
+
+def has_newer_parser(request):
+    """Whether the request is for articles or activities, whose old entries lack what is read from them today."""
+    is_article = request.path.endswith("efetch.fcgi") and request.params["db"] == ["pubmed"]
+    return is_article or request.path.endswith("activity.json")
+
+
+async def test_cache_entries_answer_without_a_request_unless_the_parser_is_newer(cached_exchanges, ask, simulator):
     for operation, arguments, old_reply in cached_exchanges:
-        assert facts(await ask(operation, **arguments)) == facts(old_reply), (operation, arguments)
-        assert [(request.path, request.params) for request in simulator.requests()] == [], (operation, arguments)
+        reply = await ask(operation, **arguments)
+        assert facts(known_part(reply, old_reply)) == facts(old_reply), (operation, arguments)
+        sent = [(request.path, request.params) for request in simulator.requests() if not has_newer_parser(request)]
+        assert sent == [], (operation, arguments)
 
 
 async def test_a_cursor_of_every_paged_operation_gives_the_next_page(release, ask, monkeypatch, tmp_path):
@@ -86,4 +103,4 @@ async def test_a_cursor_of_every_paged_operation_gives_the_next_page(release, as
     assert {operation for operation, _, _ in second_pages} == set(report["paged_operations"]) - {"search_proteins"}
 
     for operation, arguments, old_reply in second_pages:
-        assert facts(await ask(operation, **arguments)) == facts(old_reply), operation
+        assert facts(known_part(await ask(operation, **arguments), old_reply)) == facts(old_reply), operation

@@ -42,6 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-h", "--help", action="store_true", help="List the operations, or describe the one named.")
     add("--format", choices=FORMATS, help="The default is a table on a terminal, and JSON in a pipe or file.")
     add("--json", action="store_const", dest="format", const="json", help="Print JSON, like --format json.")
+    add(
+        "--no-formula-guard",
+        dest="formula_guard",
+        action="store_false",
+        help="Print CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
+    )
     add("--all", action="store_true", help="Fetch every page of the result, not only the first.")
     add("--save-image", metavar="FILE", help="Save a picture of the structure or network as a PNG.")
     add("--fresh", action="store_true", help="Ask the source, even if the answer is in the cache.")
@@ -84,7 +90,7 @@ def run(options: argparse.Namespace) -> int:
 
     reply, error = asyncio.run(_fetch(operation, arguments, options))
     if reply:
-        print_reply(operation, reply, options.format)
+        print_reply(operation, reply, options.format, formula_guard=options.formula_guard)
     if error:
         _print_error(error, as_json=options.format == "json" and not reply)
     return FAILED if error else 0
@@ -224,7 +230,7 @@ def _check_has_network(operation: Operation[Any, Any]) -> None:
         raise UsageError(f"{operation.name} gives no network. Use --format graphml with {', '.join(networks)}.")
 
 
-def print_reply(operation: Operation[Any, Any], reply: Json, chosen: str) -> None:
+def print_reply(operation: Operation[Any, Any], reply: Json, chosen: str, *, formula_guard: bool = True) -> None:
     """Print the reply in the chosen format. Warnings for which the format has no place go to stderr."""
     if chosen == "json":
         print_json(reply)
@@ -238,7 +244,7 @@ def print_reply(operation: Operation[Any, Any], reply: Json, chosen: str) -> Non
         print(graphml(GRAPH_BUILDERS[operation.reply](reply)))
         _note_warnings(operation, reply)
     else:
-        print_delimited(operation, reply, "," if chosen == "csv" else "\t")
+        print_delimited(operation, reply, "," if chosen == "csv" else "\t", formula_guard=formula_guard)
         _note_warnings(operation, reply)
 
 

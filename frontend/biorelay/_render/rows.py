@@ -116,12 +116,14 @@ def cell_text(value: Cell) -> str:
 # CSV and TSV
 
 
-def print_delimited(operation: Operation[Any, Any], reply: Json, delimiter: str) -> None:
-    """Print a reply as CSV or TSV in which a spreadsheet finds no formula."""
+def print_delimited(operation: Operation[Any, Any], reply: Json, delimiter: str, *, formula_guard: bool = True) -> None:
+    """Print a reply as CSV or TSV. With `formula_guard`, a spreadsheet finds no formula in it."""
     from biorelay._tables import delimited_line, spreadsheet_safe  # Other formats start faster without it.
 
     def guarded(value: Cell) -> str:
-        return spreadsheet_safe(one_printable_line(value)) if isinstance(value, str) else cell_text(value)
+        if not isinstance(value, str):
+            return cell_text(value)
+        return spreadsheet_safe(one_printable_line(value)) if formula_guard else one_printable_line(value)
 
     field = main_list(operation)
     if field and "pagination" in reply:
