@@ -26,7 +26,7 @@ class SourceUse(NamedTuple):
 
     @classmethod
     def of(cls, provenance: Provenance) -> Self:
-        route = "indexed" if getattr(provenance, "indexed", None) else "cached" if provenance.cached else "live"
+        route = "indexed" if provenance.indexed else "cached" if provenance.cached else "live"
         return cls(provenance.source, provenance.source_version, iso_time(provenance.retrieved_at), route)
 
 

@@ -124,26 +124,31 @@ class Job:
         """The number of values whose match is settled. Before `run`, an earlier run settled them."""
         return len(self.texts) - len(self._open_keys(self.plan.match, self.texts))
 
-    def estimate_seconds(self) -> float:
-        """The time that the quota needs for the open work, if each value is another record and none is cached."""
-        unmatched = self._open_keys(self.plan.match, self._match_keys)
-        lookups: list[tuple[Step, list[str]]] = [(self.plan.match, unmatched)]
-        lookups += [(step, unmatched + self._open_keys(step, self._matched_ids())) for step in self.plan.fetches]
-        return sum(1 / step.pace(key).keys_per_second for step, keys in lookups for key in keys)
+    def estimate_seconds(self, steps: Sequence[Step]) -> float:
+        """The time that the quota needs for these steps' open work, if each value is another record and uncached."""
+        unmatched = self._open_keys(self.plan.match, self._match_keys) if steps else []
+        seconds = 0.0
+        for step in steps:
+            matched = [] if step is self.plan.match else self._open_keys(step, self._ids_for(step))
+            seconds += sum(1 / step.pace(key).keys_per_second for key in unmatched + matched)
+        return seconds
 
     async def run(self, track: Track = no_tracking, warn: Warn = lambda text: None) -> None:
         """Look up all that is still open, and pass each of `warnings` on as it comes. The connection must be open."""
         self._runner.on_warning = warn
         await self._run_step(self.plan.match, self._match_keys, track)
         for step in self.plan.fetches:
-            await self._run_step(step, self._matched_ids(), track)
+            await self._run_step(step, self._ids_for(step), track)
 
     def row(self, text: str) -> Row:
         match = self._match(text)
         if match.status == "ok" and not self.plan.fetches:  # The usual case, made quick.
             return self._row("ok", match.ids[0], match.note, match.fields)
         curie = match.ids[0] if match.status == "ok" else None
-        answers = [match, *(self._answer(step, curie) for step in self.plan.fetches if curie)]
+        answers = [
+            match,
+            *(self._answer(step, curie) for step in self.plan.fetches if curie and step.is_needed_after(match)),
+        ]
         status = "error" if any(answer.status == "error" for answer in answers) else match.status
         note = sentences(*(answer.note for answer in answers), _list_candidates(match))
         fields = {name: value for answer in answers for name, value in answer.fields.items()}
@@ -178,8 +183,8 @@ class Job:
                 asked_before.append(key)
         return new + asked_before
 
-    def _matched_ids(self) -> Iterable[str]:
-        return dict.fromkeys(match.ids[0] for match in map(self._match, self.texts) if match.status == "ok")
+    def _ids_for(self, step: Step) -> Iterable[str]:
+        return dict.fromkeys(match.ids[0] for match in map(self._match, self.texts) if step.is_needed_after(match))
 
     def _match(self, text: str) -> Answer:
         if not text:
@@ -234,6 +239,7 @@ class StepRunner:
         self._on_use = on_use
         self._connection = connection
         self._options = options
+        self._is_worker_older = False
         self._failures_in_a_row = 0
         self._last_answered = -math.inf
 
@@ -281,9 +287,13 @@ class StepRunner:
 
     async def _ask(self, step: Step, keys: Sequence[str]) -> list[Answer]:
         options = replace(self._options, request_id=new_request_id())
+        newer = {} if self._is_worker_older else step.newer_options
         try:
-            encoded = await self._connection.call(step.operation, step.arguments(keys), options)
+            encoded = await self._connection.call(step.operation, {**step.arguments(keys), **newer}, options)
         except BiorelayError as error:
+            if isinstance(error, InvalidArgumentError) and newer and error.reason != Reason.TOO_LARGE:
+                self._is_worker_older = True
+                return await self._ask(step, keys)
             # A request or reply may be too large for one message, which an older worker gives no reason for.
             if isinstance(error, InvalidArgumentError) and (half := len(keys) // 2):
                 return await self._ask(step, keys[:half]) + await self._ask(step, keys[half:])
@@ -313,7 +323,7 @@ class StepRunner:
             failure = answer.failure
             if failure is None or self.outage:
                 continue
-            if failure.reason == "offline":
+            if failure.reason == Reason.OFFLINE:
                 self._warn("offline", _OFFLINE)
             elif failure.reason == Reason.BLOCKED or not is_answering:
                 self._failures_in_a_row += 1

@@ -10,8 +10,10 @@ from biorelay._annotate.steps import (
     HAZARD_FIELDS,
     HAZARD_PROSE_FIELDS,
     HAZARD_STATEMENT_FIELDS,
+    ORTHOLOG_FIELDS,
     FetchStep,
     MatchStep,
+    OrthologStep,
     Pace,
     Step,
     hazard_cells,
@@ -20,17 +22,18 @@ from biorelay._annotate.steps import (
 )
 from biorelay._tables import ADDED_PREFIX
 from biorelay._tables.added import FIXED_FIELDS
+from biorelay_contracts.biology import taxon_id
 from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Model, Reply
-from biorelay_contracts.sources import entrez, pubchem, uniprot
+from biorelay_contracts.sources import entrez, graph, pubchem, uniprot
 from biorelay_contracts.validation import closest
 
 HAZARDS = "hazards"
 """The name in `fields` that stands for all the hazard columns."""
-_NOT_FIELDS = {"id", "score", "cross_references", *Reply.model_fields}
+_NOT_FIELDS = {"id", "score", "cross_references", "indexed_fields", *Reply.model_fields}
 
 _GENE_MATCHES = Pace(keys_per_call=1_000, open_calls=3, keys_per_second=300, trial_keys=250)
 _ENSEMBL_MATCHES = _GENE_MATCHES._replace(keys_per_second=75)
@@ -41,6 +44,7 @@ _COMPOUND_NAMES = Pace(
 _STRUCTURES = Pace(keys_per_call=25, open_calls=3, keys_per_second=3.6, trial_keys=5)
 _COMPOUND_IDS = Pace(keys_per_call=pubchem.MAX_MATCH_VALUES, open_calls=3, keys_per_second=200, trial_keys=100)
 _BRIEF_RECORDS = Pace(keys_per_call=1, open_calls=800, keys_per_second=1_000)
+_ORTHOLOGS = Pace(keys_per_call=graph.MAX_MAPPED_IDS, open_calls=1, keys_per_second=5_000, trial_keys=50)
 _HAZARD_RECORDS = Pace(keys_per_call=1, open_calls=16, keys_per_second=4)
 
 # A wrong guess only changes the size of a call.
@@ -120,19 +124,30 @@ KINDS = {
     ),
 }
 
-ALL_FIELDS = frozenset({*HAZARD_FIELDS, *(name for kind in KINDS.values() for name in kind.available_fields)})
+ALL_FIELDS = frozenset(
+    {*HAZARD_FIELDS, *ORTHOLOG_FIELDS, *(name for kind in KINDS.values() for name in kind.available_fields)}
+)
 """Every field that a result can have after the fixed ones."""
 
 
 class Plan:
     """The columns and steps of a job. A wrong kind, field or option is refused here, before anything is read."""
 
-    def __init__(self, kind: str, organism: str | int | None = None, fields: str | Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        kind: str,
+        organism: str | int | None = None,
+        fields: str | Iterable[str] = (),
+        orthologs: str | int | None = None,
+    ) -> None:
         _check_choice("kind", kind, KINDS)
         self.kind_name, self.kind = kind, KINDS[kind]
         self.organism = str(organism or "").strip() or None
         if self.organism and not self.kind.has_organism:
             raise InvalidArgumentError(f"A {kind} has no organism.", "Leave out the organism.")
+        self.orthologs = str(orthologs or "").strip() or None
+        if self.orthologs:
+            self._check_orthologs(self.orthologs)
         chosen = _field_names(fields)
         for name in chosen:
             _check_choice(f"{kind} field", name, self.kind.available_fields)
@@ -140,8 +155,17 @@ class Plan:
         self.fields = [name for name in dict.fromkeys([*self.kind.default_fields, *chosen]) if name != HAZARDS]
         from_match = [name for name in self.fields if name in self.kind.candidate.model_fields]
         from_record = [name for name in self.fields if name not in from_match]
-        self.match = self._match_step(from_match)
-        self.fetches: list[Step] = [self._record_step(from_record)] if from_record else []
+        indexed = from_record if kind == "gene" and set(from_record).issubset(entrez.INDEXED_FIELDS) else []
+        self.match = self._match_step(from_match, indexed)
+        self.fetches: list[Step] = [self._record_step(from_record, bool(indexed))] if from_record else []
+        if self.orthologs:
+            self.fields += ORTHOLOG_FIELDS
+            options = {"organism": self.orthologs}
+            self.fetches.append(
+                OrthologStep(
+                    "Finding orthologs", graph.MAP_ORTHOLOGS, options, lambda curie: _ORTHOLOGS, lambda each: {}
+                )
+            )
         if HAZARDS in chosen and (hazards := self.kind.hazards):
             self.fields += HAZARD_FIELDS
             self.fetches.append(
@@ -156,6 +180,10 @@ class Plan:
             )
 
     @property
+    def steps(self) -> list[Step]:
+        return [self.match, *self.fetches]
+
+    @property
     def all_fields(self) -> list[str]:
         """The names of the added columns without their prefix, in the order of a row's cells."""
         return [*FIXED_FIELDS, *self.fields]
@@ -168,13 +196,30 @@ class Plan:
     def question(self) -> list[str]:
         """All that decides the answers besides the values. It names journals, so it is spelt as in release 0.1.0."""
         fields = sorted(name for name in self.fields if name not in HAZARD_STATEMENT_FIELDS)
-        return [self.match.operation.name, self.organism or "", ",".join(fields)]
+        return [self.match.operation.name, self.organism or "", ",".join(fields), *filter(None, [self.orthologs])]
 
-    def _match_step(self, names: list[str]) -> MatchStep:
-        options = {"organism": self.organism} if self.organism else {}
-        return MatchStep("Matching", self.kind.match, options, self.kind.match_pace, partial(record_cells, names))
+    def _check_orthologs(self, wanted: str) -> None:
+        if self.kind_name != "gene":
+            raise InvalidArgumentError("Orthologs are found only for genes.", "Annotate the column as gene.")
+        own = self.organism or "human"
+        if (taxon_id(wanted) or wanted) == (taxon_id(own) or own):
+            raise InvalidArgumentError(
+                f"The genes are taken to be {excerpt(own)} genes, so they have no orthologs in {excerpt(wanted)}.",
+                "Name the table's own organism with --organism, or with organism= in Python.",
+            )
 
-    def _record_step(self, names: list[str]) -> FetchStep:
+    def _match_step(self, names: list[str], indexed: list[str]) -> MatchStep:
+        return MatchStep(
+            "Matching",
+            self.kind.match,
+            {"organism": self.organism} if self.organism else {},
+            self.kind.match_pace,
+            partial(record_cells, names),
+            newer_options={"indexed_fields": indexed} if indexed else {},
+            is_indexable=self.kind_name == "gene",
+        )
+
+    def _record_step(self, names: list[str], is_indexable: bool) -> FetchStep:
         kind = self.kind
         if set(names).issubset(kind.brief_fields):
             pace, options = _BRIEF_RECORDS, {"brief": True}
@@ -182,7 +227,10 @@ class Plan:
             # A costly field, such as `sequence`, comes only with its `include_` argument.
             flags = [f"include_{name}" for name in names]
             pace, options = kind.record_pace, {flag: True for flag in flags if flag in kind.record.arguments}
-        return FetchStep("Fetching fields", kind.record, options, lambda curie: pace, partial(record_cells, names))
+        cells = partial(record_cells, names)
+        return FetchStep(
+            "Fetching fields", kind.record, options, lambda curie: pace, cells, fields=names, is_indexable=is_indexable
+        )
 
 
 def _field_names(fields: str | Iterable[str]) -> list[str]:

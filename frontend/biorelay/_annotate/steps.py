@@ -1,8 +1,8 @@
 """The steps of a job: what each one sends for some keys, and what the reply says about each key."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from biorelay._bulk import Failure
@@ -10,6 +10,7 @@ from biorelay._tables import CellValue
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, EntityNotFoundError, InvalidArgumentError
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Match, MatchStatus, Notice, Page, Reply
+from biorelay_contracts.sources.graph import Ortholog
 from biorelay_contracts.sources.pubchem import Classification, CompoundHazards
 
 Status = MatchStatus | Literal["empty"]
@@ -62,12 +63,22 @@ class Step(ABC):
     pace: Callable[[str], Pace]
     cells: Callable[[Any], Mapping[str, CellValue]]
     """Takes the wanted fields from a match or a record."""
-    is_outdated: Callable[[Answer], bool] = field(default=lambda answer: False, kw_only=True)
+    _: KW_ONLY
+    fields: Collection[str] = ()
+    """The fields that a later step is there for. It is left out for a match that has brought them along."""
+    newer_options: Mapping[str, Any] = field(default_factory=dict)
+    """Further arguments, which save requests but which an older worker refuses."""
+    is_indexable: bool = False
+    """Whether an index of genes would answer for this step."""
+    is_outdated: Callable[[Answer], bool] = field(default=lambda answer: False)
     """Whether an answer in an earlier release's journal lacks a field, and has to be asked for again."""
 
     @property
     def key_argument(self) -> str:
         return next(iter(self.operation.arguments))
+
+    def is_needed_after(self, match: Answer) -> bool:
+        return match.status == "ok" and not (self.fields and all(name in match.fields for name in self.fields))
 
     @abstractmethod
     def arguments(self, keys: Sequence[str]) -> dict[str, Any]: ...
@@ -118,6 +129,16 @@ class MatchStep(Step):
         return Answer(item.status, note, ids, fields)
 
 
+class OrthologStep(MatchStep):
+    """From genes' CURIEs to their orthologs. A gene with none or several is still that gene, so the answer is `ok`."""
+
+    def _answer(self, item: Match[Any], is_stale: bool) -> Answer:
+        answer = super()._answer(item, is_stale)
+        if answer.status == "error":
+            return answer
+        return answer._replace(status="ok", ids=(), fields=ortholog_cells(item.matches))
+
+
 class FetchStep(Step):
     """From a CURIE to more fields, one in each call. The workers merge such calls into few requests."""
 
@@ -161,16 +182,27 @@ HAZARD_FIELDS = (
 )
 HAZARD_STATEMENT_FIELDS = HAZARD_FIELDS[-2:]
 HAZARD_PROSE_FIELDS = HAZARD_FIELDS[-3:]
+ORTHOLOG_FIELDS = ("ortholog_id", "ortholog_symbol", "ortholog_type")
 
 
 def record_cells(names: Iterable[str], record: Any) -> dict[str, CellValue]:
-    """A cell for each name, which is one of the record's fields or a key of its cross-references."""
+    """A cell for each name, which is one of the record's fields or a key of its cross-references.
+
+    A match also gives the fields that the index added to it.
+    """
     known = vars(record)
     values = {name: known[name] if name in known else known.get("cross_references", {}).get(name) for name in names}
+    values |= known.get("indexed_fields") or {}
     return {
         name: (LIST_SEPARATOR.join(value) or None) if isinstance(value, list) else value
         for name, value in values.items()
     }
+
+
+def ortholog_cells(orthologs: Sequence[Ortholog]) -> dict[str, CellValue]:
+    """Lists of equal length, in which each ortholog has the same place."""
+    columns = zip(*((each.id, each.symbol or "", each.type) for each in orthologs), strict=True)
+    return {name: LIST_SEPARATOR.join(cells) for name, cells in zip(ORTHOLOG_FIELDS, columns, strict=False)}
 
 
 def hazard_cells(hazards: CompoundHazards) -> dict[str, CellValue]:

@@ -13,6 +13,7 @@ from functools import lru_cache
 import anyio
 
 from biorelay._annotate.earlier import earlier_kind, kept_cells
+from biorelay._annotate.index_advice import IndexAdvice
 from biorelay._annotate.job import Job, Track, no_tracking, open_job
 from biorelay._annotate.plan import ALL_FIELDS, KINDS, Plan
 from biorelay._cli.usage import FAILED, UsageError
@@ -31,7 +32,7 @@ STATUS_ORDER = ("ok", "ambiguous", "not_found", "invalid", "empty", "error")
 MAX_ROWS_SHOWN = 10
 
 _READING_OPTIONS = ("sheet", "delimiter", "encoding", "header_row", "no_header")
-_RECORDED_OPTIONS = ("column", "kind", "organism", "prefix", "fresh", "formula_guard", *_READING_OPTIONS)
+_RECORDED_OPTIONS = ("column", "kind", "organism", "orthologs", "prefix", "fresh", "formula_guard", *_READING_OPTIONS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--as", dest="kind", required=True, type=str.lower, choices=KINDS, help="Say what the column holds.")
     add("--organism", metavar="X", help="Give the name or taxon id of the organism. The default is human.")
     add("--fields", nargs="+", action="extend", default=[], metavar="NAME", help="Add more columns, as listed below.")
+    add("--orthologs", metavar="ORGANISM", help="Add each gene's orthologs in this organism, such as mouse.")
     add("--prefix", type=_prefix, default=ADDED_PREFIX, metavar="TEXT", help="Start the new names with this text.")
     add("-o", "--output", required=True, metavar="OUT", help="Write a .csv, .tsv or .xlsx, or - for standard output.")
     add("--overwrite", action="store_true", help="Allow the result to replace the input file.")
@@ -76,7 +78,7 @@ def _list_fields(kind: str) -> str:
 
 def run(options: argparse.Namespace) -> int:
     try:
-        plan, connection = Plan(options.kind, options.organism, options.fields), Connection()
+        plan, connection = Plan(options.kind, options.organism, options.fields, options.orthologs), Connection()
         with _open_table(options, plan) as table:
             check_destination(table, options.output, overwrite_input=options.overwrite)
             check_names(table, plan.all_fields)
@@ -99,10 +101,11 @@ def _open_table(options: argparse.Namespace, plan: Plan) -> AbstractContextManag
 
 def _annotate(table: Table, job: Job, connection: Connection, options: argparse.Namespace) -> int:
     run_again = "Run the same command again" + (", without --fresh," if options.fresh else "")
-    note(_describe_work(table, job))
+    index = IndexAdvice(job, fresh=options.fresh)
+    note(_describe_work(table, job, index.estimate_seconds()))
     summary = _Summary(table, job)
     try:
-        requests = anyio.run(_run_job, job, connection)
+        requests = anyio.run(_run_job, job, connection, index)
         write_table(
             table,
             options.output,
@@ -128,12 +131,12 @@ def _annotate(table: Table, job: Job, connection: Connection, options: argparse.
     return 0
 
 
-async def _run_job(job: Job, connection: Connection) -> str:
+async def _run_job(job: Job, connection: Connection, index: IndexAdvice) -> str:
     """Run the job, and return a sentence on the requests that it cost."""
     async with connection:
         before = await connection.count_requests()
         with _progress() as track:
-            await job.run(track, lambda message: note(f"Warning: {message}"))
+            await job.run(index.watching(track, note), lambda message: note(f"Warning: {message}"))
         return _describe_requests(before, before and await connection.count_requests())
 
 
@@ -152,12 +155,12 @@ def _replacement_notes(table: Table, plan: Plan) -> list[str]:
     ]
 
 
-def _describe_work(table: Table, job: Job) -> str:
+def _describe_work(table: Table, job: Job, seconds: float) -> str:
     matched = job.count_matched()
     resumed = f", {matched:,} of them matched by an earlier run" if matched else ""
     return (
         f"The table has {counted(table.row_count, 'row')} and {counted(len(job.texts), 'distinct value')}{resumed}. "
-        f"The job should take {_duration(job.estimate_seconds())}, or less if answers are cached or indexed."
+        f"The job should take {_duration(seconds)}, or less if answers are cached."
     )
 
 

@@ -78,11 +78,14 @@ class BlockingClient(BlockingOperations):
         *,
         organism: str | int | None = None,
         fields: str | Iterable[str] = (),
+        orthologs: str | int | None = None,
         fresh: bool = False,
     ) -> list[dict[str, Any]]:
         """One row for each value, in order, for `pandas.DataFrame`. See `Client.annotate`."""
         return self._loop.run(
-            partial(self._client.annotate, values, kind, organism=organism, fields=fields, fresh=fresh)
+            partial(
+                self._client.annotate, values, kind, organism=organism, fields=fields, orthologs=orthologs, fresh=fresh
+            )
         )
 
     def _call(self, operation: Operation[Any, ReplyT], fresh: bool, /, **arguments: Any) -> ReplyT:

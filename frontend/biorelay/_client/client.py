@@ -91,6 +91,7 @@ class Client(Operations):
         *,
         organism: str | int | None = None,
         fields: str | Iterable[str] = (),
+        orthologs: str | int | None = None,
         fresh: bool = False,
     ) -> list[dict[str, Any]]:
         """Annotate any number of values, such as a column of a data frame, at bulk priority.
@@ -98,12 +99,13 @@ class Client(Operations):
         Returns one row for each value, in order, for `pandas.DataFrame`: `input`, and the columns that
         `biorelay annotate` adds. A failing source raises nothing: its rows have the status `error`, and
         repeating the call fills them in. `organism` defaults to human, and `fields` names more columns.
+        `orthologs` names an organism in which to find each gene's orthologs.
         """
         # Imported here, so that programs that never annotate start faster.
         from biorelay._annotate.job import annotate_values
         from biorelay._annotate.plan import Plan
 
-        plan = Plan(kind, organism, fields)
+        plan = Plan(kind, organism, fields, orthologs)
         return await annotate_values(values, plan, self._connection, replace(self._options, fresh=fresh))
 
     async def _call(self, operation: Operation[Any, ReplyT], fresh: bool, /, **arguments: Any) -> ReplyT:

@@ -85,7 +85,7 @@ class AddedColumns:
         self.layout = layout
         self._cells_for = cells_for
         earlier = layout.header.earlier
-        self._earlier = {field: index for index, field in reversed(earlier.items())}
+        self._earlier = {field: index for index, field in sorted(earlier.items(), reverse=True)}
         kept = {field: self._earlier[field] for field in fields if field in self._earlier}
         self.user_width = 1 + max(index for index in range(layout.width) if index not in earlier)
         free = (index for index in count(self.user_width) if index not in kept.values())
