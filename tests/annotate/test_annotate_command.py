@@ -79,6 +79,8 @@ def test_a_fenced_list_ends_before_its_fence(simulator, no_waits, tmp_path, caps
         (["TP53"], "gene", ["--fields", "hazards"], "no gene field 'hazards'"),
         (["TP53"], "gene", ["--column", "other"], "The columns are 'gene'"),
         (["TP53"], "gene", ["-o", "out.pdf"], ".tsv"),
+        (["water"], "compound", ["--orthologs", "mouse"], "only for genes"),
+        (["TP53"], "gene", ["--orthologs", "9606"], "--organism"),
         (["water"], "compound", ["--organism", "mouse"], "no organism"),
         (["Kras", "Trp53", "TP53"], "gene", [], "--organism mouse"),
         (["Kras", "Trp53"], "protein", [], "--organism mouse"),

@@ -16,7 +16,7 @@ from biorelay._annotate.plan import Plan
 from biorelay._bulk import MAX_UNEXPLAINED_RETRIES
 from biorelay._connection import Connection
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_contracts.errors import RateLimitedError, ServiceUnavailableError
+from biorelay_contracts.errors import InvalidArgumentError, RateLimitedError, ServiceUnavailableError
 from biorelay_contracts.protocol import CallOptions
 from tests.support.virtual_time import anyio_backend  # noqa: F401
 
@@ -271,3 +271,16 @@ async def test_old_answers_are_asked_for_again_and_abandoned_journals_removed(jo
     await worker.annotate(["water", "broken"])
     assert worker.calls[-1] == ["water", "broken"]
     assert list(journals.iterdir()) == [ours]
+
+
+async def test_an_older_worker_is_asked_again_without_the_fields_of_the_index():
+    class Older(Worker):
+        async def call(self, operation, arguments, options):
+            if "indexed_fields" in arguments:
+                raise InvalidArgumentError("There is no such argument.", "Leave it out.")
+            return await super().call(operation, arguments, options)
+
+    record = reply(id="NCBIGene:7157", symbol="TP53", cross_references={"hgnc": ["HGNC:11998"]})
+    worker = Older(lambda number, values, timeout: (1, {"TP53": found("NCBIGene:7157")}), [record])
+    [row] = await worker.annotate(["TP53"], "gene", fields="hgnc")
+    assert row["biorelay_hgnc"] == "HGNC:11998"

@@ -140,8 +140,22 @@ class Job:
         for step in self.plan.fetches:
             await self._run_step(step, self._ids_for(step), track)
 
+    def match(self, text: str) -> Answer:
+        """What a cell's text was matched to."""
+        if not text:
+            return Answer("empty")
+        if len(text) > MAX_STRUCTURE_CHARACTERS:
+            limit = f"{MAX_STRUCTURE_CHARACTERS:,} characters"
+            return Answer("invalid", f"This cell has more than {limit}, which is too long for an identifier.")
+        if doubt := self._doubts.get(text):
+            return Answer("ambiguous", doubt)
+        answer = self._answer(self.plan.match, text)
+        if day := self._dates.get(text):
+            return _number_or_date(text, answer, day, self._answer(self.plan.match, day))
+        return answer
+
     def row(self, text: str) -> Row:
-        match = self._match(text)
+        match = self.match(text)
         if match.status == "ok" and not self.plan.fetches:  # The usual case, made quick.
             return self._row("ok", match.ids[0], match.note, match.fields)
         curie = match.ids[0] if match.status == "ok" else None
@@ -184,20 +198,7 @@ class Job:
         return new + asked_before
 
     def _ids_for(self, step: Step) -> Iterable[str]:
-        return dict.fromkeys(match.ids[0] for match in map(self._match, self.texts) if step.is_needed_after(match))
-
-    def _match(self, text: str) -> Answer:
-        if not text:
-            return Answer("empty")
-        if len(text) > MAX_STRUCTURE_CHARACTERS:
-            limit = f"{MAX_STRUCTURE_CHARACTERS:,} characters"
-            return Answer("invalid", f"This cell has more than {limit}, which is too long for an identifier.")
-        if doubt := self._doubts.get(text):
-            return Answer("ambiguous", doubt)
-        answer = self._answer(self.plan.match, text)
-        if day := self._dates.get(text):
-            return _number_or_date(text, answer, day, self._answer(self.plan.match, day))
-        return answer
+        return dict.fromkeys(match.ids[0] for match in map(self.match, self.texts) if step.is_needed_after(match))
 
     def _answer(self, step: Step, key: str) -> Answer:
         answer = self._journal.get(step.operation.name, key)

@@ -31,8 +31,8 @@ from biorelay_contracts.protocol import CallOptions
 STATUS_ORDER = ("ok", "ambiguous", "not_found", "invalid", "empty", "error")
 MAX_ROWS_SHOWN = 10
 
-_READING_OPTIONS = ("sheet", "delimiter", "encoding", "header_row", "no_header")
-_RECORDED_OPTIONS = ("column", "kind", "organism", "orthologs", "prefix", "fresh", "formula_guard", *_READING_OPTIONS)
+READING_OPTIONS = ("sheet", "delimiter", "encoding", "header_row", "no_header")
+_RECORDED_OPTIONS = ("column", "kind", "organism", "orthologs", "prefix", "fresh", "formula_guard", *READING_OPTIONS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,15 +53,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_false",
         help="Write CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
     )
+    add_reading_options(parser)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    exit_status = "The command exits 1 if a row is marked error. Run it again to fill in such rows."
+    parser.epilog = "\n\n".join(textwrap.fill(text, width=78) for text in [*map(_list_fields, KINDS), exit_status])
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    """Add `READING_OPTIONS`, which `open_table` takes under the same names."""
     add = parser.add_argument_group("options for a table that is not read correctly").add_argument
     add("--sheet", metavar="NAME", help="Read the sheet with this name or number.")
     add("--delimiter", metavar="CHARACTER", help="Split lines at this character. You can also write tab or none.")
     add("--encoding", metavar="NAME", help="Read the text in this encoding, such as cp1250.")
     add("--header-row", type=int, metavar="N", help="Take the column names from this row, counted from 1.")
     add("--no-header", action="store_true", help="Treat the first row as data.")
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    exit_status = "The command exits 1 if a row is marked error. Run it again to fill in such rows."
-    parser.epilog = "\n\n".join(textwrap.fill(text, width=78) for text in [*map(_list_fields, KINDS), exit_status])
 
 
 def _prefix(text: str) -> str:
@@ -94,7 +99,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _open_table(options: argparse.Namespace, plan: Plan) -> AbstractContextManager[Table]:
-    reading = {name: getattr(options, name) for name in _READING_OPTIONS}
+    reading = {name: getattr(options, name) for name in READING_OPTIONS}
     naming = Naming(options.prefix, ALL_FIELDS)
     return open_table(options.file, options.column, naming=naming, numeric_header=plan.kind.numeric_header, **reading)
 
@@ -135,7 +140,7 @@ async def _run_job(job: Job, connection: Connection, index: IndexAdvice) -> str:
     """Run the job, and return a sentence on the requests that it cost."""
     async with connection:
         before = await connection.count_requests()
-        with _progress() as track:
+        with show_progress() as track:
             await job.run(index.watching(track, note), lambda message: note(f"Warning: {message}"))
         return _describe_requests(before, before and await connection.count_requests())
 
@@ -173,7 +178,7 @@ def _duration(seconds: float) -> str:
     return f"about {hours} h {minutes} min" if hours else f"about {minutes} min"
 
 
-def _progress() -> AbstractContextManager[Track]:
+def show_progress() -> AbstractContextManager[Track]:
     if not sys.stderr.isatty():
         return nullcontext(no_tracking)
     from biorelay._cli.progress import progress_bars  # Slow to import.
