@@ -187,6 +187,7 @@ def _activity(endpoint: SourceEndpoint) -> Activity:
         lookups_sent=stats.lookups_sent,
         lookups_fetched=stats.lookups_fetched,
         index_hits=stats.index_hits,
+        failures_in_a_row=stats.failures_in_a_row,
     )
 
 

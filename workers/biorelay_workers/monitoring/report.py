@@ -41,6 +41,8 @@ class Activity(Model):
     lookups_sent: int
     lookups_fetched: int = 0
     index_hits: int = 0
+    failures_in_a_row: int = 0
+    """Requests that have failed since the last that did not."""
 
 
 class CallerUse(Model):

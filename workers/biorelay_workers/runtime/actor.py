@@ -209,7 +209,10 @@ class Actor:
         except BaseException as failure:
             outcome = type(failure).__name__
             self._stats.failed_requests += 1
+            self._stats.failures_in_a_row += 1
             raise
+        else:
+            self._stats.failures_in_a_row = 0
         finally:
             fields = {
                 "source": self._source,
