@@ -80,6 +80,7 @@ class Connection:
         """Call an operation and return its reply as JSON. An error envelope is raised as a `BiorelayError`."""
         fields = {
             "operation": operation.name,
+            "caller": options.caller,
             "request_id": options.request_id,
             "traceparent": options.traceparent,
         }

@@ -16,7 +16,14 @@ from biorelay_broker.server import Endpoint, Incoming, Server, open_server
 from biorelay_contracts.catalogue import find_operation
 from biorelay_contracts.errors import BiorelayError, InvalidArgumentError, excerpt
 from biorelay_contracts.operation import Operation, ReplyT
-from biorelay_contracts.protocol import REQUEST_ID_HEADER, SUBJECT_PREFIX, TRACEPARENT_HEADER, header, missed_deadline
+from biorelay_contracts.protocol import (
+    CALLER_HEADER,
+    REQUEST_ID_HEADER,
+    SUBJECT_PREFIX,
+    TRACEPARENT_HEADER,
+    header,
+    missed_deadline,
+)
 from biorelay_contracts.validation import parse_request
 from biorelay_workers.index.folder import IndexFolder
 from biorelay_workers.kit import Call, Fetch, Service
@@ -122,6 +129,7 @@ class SourceEndpoint(Endpoint):
         if logger.isEnabledFor(logging.INFO if error or traceparent else self._routine_level()):
             fields = {
                 "subject": excerpt(request.subject),
+                "caller": excerpt(header(request.headers, CALLER_HEADER)),
                 "outcome": error.code if error else "ok",
                 "seconds": round(seconds, 4),
                 "request_id": excerpt(header(request.headers, REQUEST_ID_HEADER)),
