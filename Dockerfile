@@ -35,6 +35,8 @@ CMD ["scripts/test"]
 FROM base AS runtime
 COPY --from=build /opt/biorelay /opt/biorelay
 COPY deploy/probe /usr/local/bin/probe
+# A new volume takes its owner from here.
+RUN install --directory --owner biorelay /var/lib/biorelay/index
 ENV PATH=/opt/biorelay/bin:$PATH
 USER 10001
 CMD ["biorelay", "--help"]

@@ -73,6 +73,8 @@ x-pool: &pool
     <<: *worker-environment
     BIORELAY_NATS_URL: nats://nats:4222
     BIORELAY_STORE_URL: redis://:${REDIS_PASSWORD}@redis:6379
+    BIORELAY_INDEX_DIR: /var/lib/biorelay/index
+  volumes: ["index:/var/lib/biorelay/index:ro"]
   networks: [default, store]
   depends_on: {nats: *healthy, redis: *healthy}
 
@@ -183,6 +185,21 @@ services:
       BIORELAY_UNIPROT_PER_SECOND: ${BIORELAY_UNIPROT_PER_SECOND:-}
   # End of the generated lines.
 
+  # Writes the local index that the pools read: `docker compose run --rm index add genes`.
+  index:
+    <<: *biorelay
+    profiles: [index]
+    restart: "no"
+    entrypoint: [biorelay, index]
+    command: [list]
+    environment:
+      # STRING's release is asked under the fleet's quota.
+      BIORELAY_STORE_URL: redis://:${REDIS_PASSWORD}@redis:6379
+      BIORELAY_INDEX_DIR: /var/lib/biorelay/index
+    volumes: ["index:/var/lib/biorelay/index"]
+    networks: [default, store]
+    depends_on: {redis: *healthy}
+
   # A second fleet, with its own broker and store. Its workers are on a network that leads nowhere else.
 
   simulator:
@@ -256,6 +273,9 @@ services:
     profiles: [tests]
     entrypoint: [scripts/test]
     command: [tests/fleet]
+
+volumes:
+  index: {}
 
 networks:
   store: {internal: true}

@@ -41,7 +41,7 @@ def _answer(request: Request) -> Reply:
 
 def _table(rows: Iterable[Row], separator: str = "\t") -> bytes:
     first, *others = rows
-    lines = (first.keys(), first.values(), *(row.values() for row in others))
+    lines: list[Iterable[object]] = [first.keys(), first.values(), *(row.values() for row in others)]
     return "".join(separator.join(map(str, line)) + "\n" for line in lines).encode()
 
 

@@ -13,7 +13,7 @@ from biorelay_simulator import generated
 from tests.support.repository import PAGES, ROOT
 from tests.support.servers import SEARCH_PATH
 
-ONE_OFF_COMMANDS = r"biorelay (call|annotate|cache|doctor|--version)\b"
+ONE_OFF_COMMANDS = r"biorelay (call|annotate|cache|index|doctor|--version)\b"
 
 
 def blocks(*languages):

@@ -16,7 +16,7 @@ from biorelay_simulator.sources import addresses
 from tests.support.repository import ROOT
 from tests.support.servers import SEARCH_PATH, Process, free_port, is_listening, program, wait_until
 
-PROFILES = ("simulator", "load-test", "tests")
+PROFILES = ("index", "simulator", "load-test", "tests")
 SECRET_NAMES = (
     "BIORELAY_MCP_TOKEN",
     "NATS_CALLER_PASSWORD",
@@ -107,7 +107,8 @@ class Deployment(ExitStack):
         ports = {int(port): free_port() for port in service["expose"]}
         command = [_in_container(word, service, ports) for word in service["command"]] + list(arguments)
         health_check = [_in_container(word, service, ports) for word in service["healthcheck"]["test"][1:]]
-        given = service.get("environment", {}) | self._settings | settings
+        index = {"BIORELAY_INDEX_DIR": str(self._folder / "index")}
+        given = service.get("environment", {}) | index | self._settings | settings
         environment = addresses("http://127.0.0.1:9") | {key: self._on_loopback(value) for key, value in given.items()}
         environment["PATH"] = f"{ROOT / 'deploy'}:{SEARCH_PATH}"
         log = self.enter_context((self._folder / f"{name}-{len(replicas)}.log").open("ab"))

@@ -34,6 +34,17 @@ def test_every_source_has_a_pool_that_can_be_scaled():
         assert int(pool["stop_grace_period"].removesuffix("s")) > DRAIN_GRACE
 
 
+def test_the_pools_read_the_index_that_one_service_writes():
+    def mount(service):
+        [volume] = service["volumes"]
+        if not isinstance(volume, str):
+            volume = f"{volume['source']}:{volume['target']}:{'ro' if volume.get('read_only') else 'rw'}"
+        return volume.replace(service["environment"]["BIORELAY_INDEX_DIR"], "FOLDER")
+
+    assert {mount(services()[f"worker-{source}"]) for source in SOURCES} == {"index:FOLDER:ro"}
+    assert mount(services("index")["index"]) == "index:FOLDER:rw"
+
+
 def test_lasting_services_are_checked_restarted_and_confined():
     for name, service in (services() | services("simulator")).items():
         assert service["healthcheck"]["test"], name

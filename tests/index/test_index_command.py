@@ -169,7 +169,7 @@ def test_a_full_disk(fails, monkeypatch):
         return database
 
     monkeypatch.setattr(sqlite3, "connect", with_three_pages)
-    fails("is full")
+    fails("no room left")
 
 
 def test_ctrl_c(fails, monkeypatch):

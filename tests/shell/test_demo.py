@@ -14,6 +14,7 @@ def test_the_demo_needs_none_of_the_user_s_settings(biorelay_under_quota, simula
     assert ran.status == 0, ran.err
     steps = ["simulator", "PubChem:CID2244", "NCBIGene:5743", "PTGS1", "Simulated review", "Requests spent", "ASPIRIN"]
     assert re.search(".*".join(steps), ran.words)
+    assert re.search("biorelay index add genes.*SEPTIN9.* 0 requests", ran.words)
     merged, cached = map(int, re.findall(r"gave 300 full records\. (\d+) requests", ran.words))
     assert (merged < 30, cached) == (True, 0)
     assert (simulator.requests(), (tmp_path / "mine").exists(), dict(os.environ)) == ([], False, before)

@@ -18,14 +18,21 @@ from biorelay._connection import Connection
 from biorelay._render.tables import new_console, print_table, text
 from biorelay._render.terminal import print_content
 from biorelay._render.text import Json, counted, note
+from biorelay_contracts.biology import HUMAN
 from biorelay_contracts.catalogue import OPERATIONS, SOURCES
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
+from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import BiorelayError, EntityNotFoundError
 from biorelay_contracts.protocol import CallOptions
 from biorelay_simulator import Simulator, generated
+from biorelay_workers.index.build import BuildFailed, Recipe, build_index
+from biorelay_workers.kit.index import GENE_INDEX, IndexInfo
+from biorelay_workers.registry import load_services
+from biorelay_workers.runtime.settings import read_worker_settings
 
 COMPOUND = "aspirin"
 GENE = "PTGS2"
+SYMBOLS = ["TP53", "MLL", "9-Sep"]
 TRACED_DRUG = "PubChem:CID2244"
 SIMULATED_BURST = [PUBCHEM_COMPOUND.of(generated.cid(number)) for number in range(1, 301)]
 LIVE_BURST = [PUBCHEM_COMPOUND.of(cid) for cid in range(2201, 2251)]
@@ -50,9 +57,11 @@ def run(options: argparse.Namespace) -> int:
         if options.live:
             asyncio.run(Tour(Connection(), console, LIVE_BURST).run())
         else:
-            with _simulated_connection() as connection:
-                asyncio.run(Tour(connection, console, SIMULATED_BURST).run())
-    except BiorelayError as error:
+            with _simulated_settings() as settings:
+                asyncio.run(Tour(Connection(settings, inherit=False), console, SIMULATED_BURST).run())
+                index = _build_gene_index(Environment(settings))
+                asyncio.run(Tour(Connection(settings, inherit=False), console, ()).use_index(index))
+    except (BiorelayError, BuildFailed) as error:
         note(f"biorelay: The demo stops here. {error}")
         return FAILED
     console.print(text(f"\n{_NEXT}", "dim"))
@@ -60,15 +69,20 @@ def run(options: argparse.Namespace) -> int:
 
 
 @contextmanager
-def _simulated_connection() -> Iterator[Connection]:
-    """A connection to a simulator, with a temporary store so that no simulated record gets into the user's cache."""
+def _simulated_settings() -> Iterator[dict[str, str]]:
+    """Settings for a simulator, with a temporary store and index so that no simulated record gets into the user's."""
     with (
         Simulator() as simulator,
         tempfile.TemporaryDirectory(prefix="biorelay-demo-") as folder,
         _without_proxy(),
     ):
         store = {"BIORELAY_STORE_URL": f"sqlite:///{Path(folder, 'store.sqlite3')}"}
-        yield Connection(simulator.environment | store, inherit=False)
+        yield simulator.environment | store | {"BIORELAY_INDEX_DIR": folder}
+
+
+def _build_gene_index(environment: Environment) -> IndexInfo:
+    settings = read_worker_settings(environment, load_services())
+    return build_index(Recipe.of(settings.services, GENE_INDEX, HUMAN), settings, (), lambda label, done, total: None)
 
 
 @contextmanager
@@ -106,6 +120,13 @@ class Tour:
             self._show_requests()
             with self._step("All in one call: a drug, its targets, their partners and the papers"):
                 await self._show("trace_drug", ["drug", "targets", "papers"], id=TRACED_DRUG, partners=3, papers=1)
+
+    async def use_index(self, index: IndexInfo) -> None:
+        async with self._connection:
+            with self._step("With a local index, genes need no request"):
+                self._console.print(text(f"$ biorelay index add {index.arguments}", "bold"))
+                self._console.print(text(f"Built the index {index.title}: {index.version}."))
+                await self._show("match_genes", ["input", "status", "matches", "note"], symbols=SYMBOLS)
 
     async def _follow_a_compound(self) -> None:
         with self._step("From a name to a compound"):

@@ -56,6 +56,12 @@ def run(options: argparse.Namespace) -> int:
         succeeded = _update(_chosen(options, settings, folder), settings)
     elif options.action == "remove":
         succeeded = _remove(_recipe(options, settings), folder)
+    if (
+        environment.text("BIORELAY_NATS_URL")
+        and options.action != "list"
+        and not environment.text("BIORELAY_STORE_URL")
+    ):
+        note(f"With BIORELAY_NATS_URL set, the fleet answers. Its workers see this only if they read {folder}.")
     if options.json:
         indexes = [info.model_dump(mode="json", exclude_none=True) for info in _chosen(options, settings, folder)]
         print_json({"v": JSON_VERSION, "folder": str(folder), "indexes": indexes})

@@ -1,6 +1,5 @@
 """Building and publishing an index. All work is done aside, so until the last rename the earlier index stays whole."""
 
-import errno
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +13,7 @@ import anyio
 from biorelay_contracts.biology import MODEL_ORGANISMS
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.protocol import CallOptions
+from biorelay_contracts.resources import disk_full, resource_error
 from biorelay_workers.index.files import DownloadFailed, Progress, TableFile, download, require_last_line_end
 from biorelay_workers.index.folder import file_name, seal
 from biorelay_workers.kit import UNREADABLE, Lookup, Service
@@ -76,22 +76,19 @@ def build_index(recipe: Recipe, settings: WorkerSettings, paths: Sequence[Path],
     except (BadFile, DownloadFailed, BiorelayError) as error:
         raise BuildFailed(str(error)) from None
     except (OSError, sqlite3.OperationalError) as error:
-        raise BuildFailed(_explain(error, target.parent)) from None
+        raise BuildFailed(_explain(error, target.parent, paths)) from None
 
 
-def _explain(error: OSError | sqlite3.OperationalError, folder: Path) -> str:
-    advice = "set BIORELAY_INDEX_DIR to another folder."
-    if isinstance(error, OSError):
-        is_full, cause = error.errno in (errno.ENOSPC, errno.EDQUOT), error.strerror
-        if error.filename and not (
-            folder.is_relative_to(error.filename) or Path(error.filename).is_relative_to(folder)
-        ):
-            return f"{error.filename} cannot be read ({cause})."
-    else:
-        is_full, cause = error.sqlite_errorcode == sqlite3.SQLITE_FULL, str(error)
-    if is_full:
-        return f"The disk that holds {folder} is full. Make room there, or {advice}"
-    return f"The index cannot be written to {folder} ({cause}). Check its free space and permissions, or {advice}"
+def _explain(error: OSError | sqlite3.OperationalError, folder: Path, paths: Sequence[Path]) -> str:
+    if isinstance(error, OSError) and error.filename and Path(error.filename) in paths:
+        return f"{error.filename} cannot be read ({error.strerror})."
+    is_full = isinstance(error, sqlite3.Error) and error.sqlite_errorcode == sqlite3.SQLITE_FULL
+    if lack := disk_full(folder) if is_full else resource_error(error, folder):
+        return str(lack)
+    return (
+        f"Nothing can be written to {folder} ({error.strerror if isinstance(error, OSError) else error}). "
+        "Check the disk's free space and your permissions, or set BIORELAY_INDEX_DIR to another folder."
+    )
 
 
 @contextmanager

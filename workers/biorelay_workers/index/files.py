@@ -104,8 +104,9 @@ class TableFile:
         with _open_text(self.path) as (text, raw):
             for _ in range(self.header_line):
                 text.readline(MAX_HEADER_CHARACTERS)
-            quoting = csv.QUOTE_MINIMAL if self.declared.quoted else csv.QUOTE_NONE
-            reader = csv.reader(text, delimiter=self.declared.separator, quoting=quoting)
+            reader = csv.reader(
+                text, delimiter=self.declared.separator, quotechar='"' if self.declared.quoted else None
+            )
             for self.line, row in enumerate(reader, self.header_line + 1):  # noqa: B020 (`self` is not replaced)
                 if len(row) == width:
                     yield pick(row)

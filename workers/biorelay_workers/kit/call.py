@@ -69,6 +69,7 @@ class Call:
             self.outage = error
             raise
         for fetch in fetches:
+            self._all_indexed &= not fetch.error
             if not fetch.error and (fetch.lookup.essential or fetch.stale_because):
                 self._add_part(fetch.retrieved_at, fetch.cached)
         if stale := {fetch.retrieved_at: fetch.stale_because for fetch in fetches if fetch.stale_because}:
@@ -160,6 +161,7 @@ class Call:
         try:
             return await self.ask(operation, **arguments)
         except BiorelayError as error:
+            self._all_indexed = False
             return error
 
     async def ask_each(
