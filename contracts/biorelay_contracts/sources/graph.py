@@ -12,6 +12,7 @@ from biorelay_contracts.replies import CrossReferences, Match, Model, Page, Repl
 from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, Integer, Request, Text
 from biorelay_contracts.sources import upstream_sources
 from biorelay_contracts.sources.chembl import DrugSummary
+from biorelay_contracts.sources.ensembl import OrthologType
 from biorelay_contracts.sources.entrez import Article
 
 MAX_MAPPED_IDS = 1_000
@@ -41,14 +42,11 @@ class MappingPage(Page[MappedIdentifier]):
     pass
 
 
-OrthologType = Literal["one_to_one", "one_to_many", "many_to_many"]
-
-
 class MapOrthologs(Request):
     ids: list[Identifier] = Field(
         min_length=1, max_length=MAX_MAPPED_IDS, description="NCBIGene, HGNC or ENSEMBL gene CURIEs."
     )
-    organism: Text = Field(description="The one wanted: name or taxon id.")
+    organism: Text = Field(min_length=1, description="The one wanted: name or taxon id.")
 
 
 class Ortholog(Model):
@@ -214,7 +212,10 @@ MAP_ORTHOLOGS = Operation(
     description="Genes' counterparts in another organism. Several are `ambiguous`.",
     request=MapOrthologs,
     reply=OrthologPage,
-    example=Example({"ids": ["NCBIGene:7157"], "organism": "mouse"}, present=("items.0.status",)),
+    example=Example(
+        {"ids": ["NCBIGene:7157"], "organism": "mouse"},
+        facts={"items.0.matches.0.id": "NCBIGene:22059", "items.0.matches.0.symbol": "Trp53"},
+    ),
 )
 TRACE_DRUG = Operation(
     source="graph",

@@ -81,6 +81,36 @@ PROMPTS = {
         "Say that this is no medical advice.",
         tools=("search_diseases", "get_associations", "get_drug_candidates", "search_trials", "get_trial"),
     ),
+    "investigate_variant": Prompt(
+        "Profile a variant: its effect, its classifications and the papers' own words",
+        "variant",
+        "Give a gene and a change, such as BRAF V600E, or an rs id.",
+        "Find it with `search_variants`; an rs id can be several alleles, so choose by name. Read it with "
+        "`get_variant`, and report the germline, oncogenicity and clinical impact classifications apart, each with "
+        "its stars. Pass its name to `predict_variant_effects`. Find papers with `search_articles`, "
+        "and read the results of those that have a PMC id with `get_full_text`. Quote "
+        "them with PMID and licence, and say which were withheld or retracted. `get_related_articles` gives later "
+        "papers that cite one. Say that this is no medical advice.",
+        tools=(
+            "search_variants",
+            "get_variant",
+            "predict_variant_effects",
+            "search_articles",
+            "get_full_text",
+            "get_related_articles",
+        ),
+    ),
+    "find_ortholog_pathways": Prompt(
+        "Find the human pathways of another organism's genes",
+        "genes",
+        "Give gene symbols, with the organism unless it is mouse.",
+        "Match all symbols in one call of `match_genes`, in mouse unless another organism is named. Pass the ids to "
+        "`map_orthologs` with the organism human, and list the genes that have several orthologs or none; never pair "
+        "genes by name. Turn the orthologs into UniProt ids with `map_identifiers`, and call `search_pathways` with "
+        "each. Rank the pathways by the genes that they hold, and read the best with `get_pathway`. Say that a count "
+        "is no test of enrichment, as large pathways hold many genes by chance.",
+        tools=("match_genes", "map_orthologs", "map_identifiers", "search_pathways", "get_pathway"),
+    ),
     "interpret_gene_list": Prompt(
         "Find what a list of genes has in common",
         "genes",

@@ -23,6 +23,8 @@ from biorelay._render.tables import print_fields, print_table, text
 from biorelay._render.text import Json
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Picture, Reply
+from biorelay_contracts.sources.ensembl import VariantEffectsPage
+from biorelay_contracts.sources.entrez import FullText, Variant
 from biorelay_contracts.sources.graph import GET_MANY, ManyPage, Trace
 from biorelay_contracts.sources.opentargets import GET_ASSOCIATIONS, AssociationPage
 
@@ -123,6 +125,51 @@ def _print_associations(console: Console, page: Json) -> None:
     print_fields(console, flatten({"includes_subtypes": page["includes_subtypes"], **signs}))
 
 
+def _print_full_text(console: Console, article: Json) -> None:
+    """Print an article's details and outline, and then its Markdown as it is, so that it can be copied."""
+    outline = "\n".join(f"{each['title']} ({each['size']:,} characters)" for each in article.get("outline", ()))
+    print_fields(console, flatten(content(article, "abstract", "sections") | {"outline": outline or None}))
+    abstract = [{"title": "Abstract", "text": article["abstract"]}] if "abstract" in article else []
+    for section in (*abstract, *article["sections"]):
+        console.print()
+        console.print(text(section["title"] + (" (continued)" if section.get("continued") else ""), "bold underline"))
+        console.print(text(section["text"]))
+
+
+def _print_variant(console: Console, variant: Json) -> None:
+    """Print a variant's details, its places, and a row for each of its classifications."""
+    kinds = [kind for kind in ("germline", "oncogenicity", "clinical_impact") if kind in variant]
+    genes = [f"{gene['symbol']} {gene.get('id', '')}".strip() for gene in variant.get("genes", ())]
+    print_fields(console, flatten(content(variant, "alleles", *kinds) | {"genes": genes}))
+    places = [
+        flatten(content(allele, "locations") | place)
+        for allele in variant.get("alleles", ())
+        for place in allele.get("locations", [{}])
+    ]
+    verdicts = [
+        flatten({"kind": kind, **variant[kind], "conditions": [x["name"] for x in variant[kind].get("conditions", ())]})
+        for kind in kinds
+    ]
+    for rows in filter(any, (places, verdicts)):
+        console.print()
+        print_table(console, rows)
+
+
+def _print_variant_effects(console: Console, page: Json) -> None:
+    """Print each input, and under it each allele with a table of its consequences."""
+    for place, item in enumerate(page["items"]):
+        if place:
+            console.print()
+        status = text(item["status"], "" if item["status"] == "ok" else "yellow")
+        console.print(Text("  ").join([text(item["input"], "bold"), status, text(item.get("note", ""), "dim")]))
+        for allele in item["alleles"]:
+            change = "{assembly} {chromosome}:{start}-{end} {ref}>{alt}".format_map(allele)
+            details = [allele.get("rsid", ""), _line(allele.get("frequencies", {}))]
+            console.print(Text("  ").join([text(change, "cyan"), *map(text, filter(None, details))]))
+            if allele["consequences"]:
+                print_table(console, list(map(flatten, allele["consequences"])))
+
+
 def _print_trace(console: Console, trace: Json) -> None:
     """Print a traced drug as a tree of its targets, their proteins and papers."""
     drug = trace["drug"]
@@ -182,7 +229,10 @@ def _source(record: Json) -> Text:
 
 _VIEWS: dict[type[Reply], Callable[[Console, Json], None]] = {
     AssociationPage: _print_associations,
+    FullText: _print_full_text,
     ManyPage: _print_many,
     Picture: _print_picture,
     Trace: _print_trace,
+    Variant: _print_variant,
+    VariantEffectsPage: _print_variant_effects,
 }

@@ -105,8 +105,8 @@ def _candidates(text: str) -> list[_Gene]:
     numbers = generated.numbers_in(re.sub("^ENS(?:MUS)?[GTP][79]", "ENSG9", text))
     for n in sorted(numbers):
         gene = genes.generate(n)
-        human = _described(gene) | {"starts": (100 * n + 1, 100 * n + 38), "mane": f"{gene.refseq}.1"}
-        mouse = {"id": gene.ensembl.replace("ENS", "ENSMUS"), "symbol": gene.symbol.title(), "species": _MOUSE}
+        human: Json = _described(gene) | {"starts": (100 * n + 1, 100 * n + 38), "mane": f"{gene.refseq}.1"}
+        mouse: Json = {"id": gene.ensembl.replace("ENS", "ENSMUS"), "symbol": gene.symbol.title(), "species": _MOUSE}
         found += [_Gene(**human), _Gene(**human | mouse | {"mane": ""})]
     return found
 

@@ -1,0 +1,49 @@
+import pytest
+
+from biorelay_simulator import Fault
+
+
+async def orthologs(ask, gene, organism):
+    (item,) = (await ask("map_orthologs", ids=[gene], organism=organism))["items"]
+    return item
+
+
+@pytest.mark.parametrize(
+    ("gene", "organism", "status", "ids"),
+    [
+        ("NCBIGene:7157", "mouse", "ok", ["NCBIGene:22059"]),
+        ("HGNC:1097", "10090", "ok", ["NCBIGene:109880"]),
+        ("NCBIGene:109880", "human", "ok", ["NCBIGene:673"]),
+        ("ENSMUSG00000059552.14", "zebrafish", "ok", ["ENSEMBL:ENSDARG00000035559"]),
+        ("ENSG00000132356", "fly", "ambiguous", ["ENSEMBL:FBgn0033915", "ENSEMBL:FBgn0262617"]),
+        ("NCBIGene:672", "mouse", "not_found", []),
+        ("NCBIGene:999", "mouse", "not_found", []),
+        ("NCBIGene:8138", "mouse", "not_found", []),
+        ("ENSEMBL:YAL001C", "mouse", "not_found", []),
+        ("NCBIGene:7157", "human", "invalid", []),
+        ("TP53", "mouse", "invalid", []),
+    ],
+)
+async def test_ids_keep_their_kind(ask, gene, organism, status, ids):
+    item = await orthologs(ask, gene, organism)
+    assert (item["status"], [match["id"] for match in item["matches"]]) == (status, ids)
+    assert ids or item["note"]
+
+
+async def test_an_ortholog_that_ncbi_lacks_keeps_its_ensembl_id(ask):
+    page = await ask("map_orthologs", ids=["NCBIGene:7157"], organism="zebrafish")
+    (item,) = page["items"]
+    assert item["matches"] == [{"id": "ENSEMBL:ENSDARG00000035559", "symbol": "tp53", "type": "one_to_one"}]
+    assert (item["route"], page["provenance"]["source_version"]) == ("ensembl", "Ensembl 116")
+    assert "NCBI" in item["note"]
+
+
+async def test_an_unknown_organism_fails_the_call(ask):
+    assert (await ask("map_orthologs", ids=["NCBIGene:7157"], organism="unicorn"))["error"]["code"] == "AMBIGUOUS_QUERY"
+
+
+@pytest.mark.parametrize("sources", [["ensembl"], ["hgnc", "uniprot", "entrez"]])
+async def test_a_failure_is_never_an_absence(ask, simulator, sources):
+    for source in sources:
+        simulator.inject(source, Fault(count=99, status=500))
+    assert (await orthologs(ask, "NCBIGene:7157", "mouse"))["status"] == "error"
