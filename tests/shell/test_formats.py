@@ -153,3 +153,15 @@ def test_errors_among_many_records_take_no_columns(biorelay):
     assert {"enrollment", "code"} & set(ran.out.splitlines()[0].split()) == {"enrollment"}
     assert "NCT99999999 ENTITY_NOT_FOUND: ClinicalTrials.gov has no study" in ran.words
     assert "Warning: NCT79000091: " in ran.words
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        ("get_variant clinvar_id=VCV000013961", "oncogenicity Oncogenic 1"),
+        ("predict_variant_effects variants=rs113488022,V600E", "GRCh38 7:140753336-140753336 A>C rs113488022"),
+        ("get_full_text article_id=89000010 max_chars=300 --all", "| V600E | 40 | 20 | | Wild type | 10 | 0 |"),
+    ],
+)
+def test_variants_and_full_text_have_views_of_their_own(biorelay, arguments, shown):
+    assert shown in biorelay("call", *arguments.split(), "--format", "table").words

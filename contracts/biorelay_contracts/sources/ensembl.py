@@ -24,16 +24,17 @@ class GetFeature(Request):
     expand: bool = Field(False, description="Add transcripts or exons.")
 
 
-class Span(Model):
+class Part(Model):
+    id: str
     start: int = Field(description="The lowest position on the chromosome, counted from 1.")
     end: int = Field(description="The highest position, inclusive.")
 
 
-class Exon(Span):
+class Exon(Part):
     id: str = Field(description="Ensembl's id for the exon.")
 
 
-class Transcript(Span):
+class Transcript(Part):
     id: str = Field(description="Like ENSEMBL:ENST00000646891.")
     version: int | None = Field(None, description="The version of the id.")
     name: str | None = Field(None, description="Like BRAF-220.")
@@ -134,7 +135,7 @@ class VariantEffectsPage(Page[VariantEffects]):
 
 class MatchOrthologs(Request):
     ids: list[Annotated[str, ENSEMBL_GENE]] = Field(min_length=1, max_length=1_000, description="Ensembl gene ids.")
-    organism: Text = Field(min_length=1, description="The one wanted: name or taxon id.")
+    organism: Text = Field(description="The one wanted: name or taxon id.")
 
 
 class EnsemblOrtholog(Model):

@@ -46,7 +46,7 @@ class MapOrthologs(Request):
     ids: list[Identifier] = Field(
         min_length=1, max_length=MAX_MAPPED_IDS, description="NCBIGene, HGNC or ENSEMBL gene CURIEs."
     )
-    organism: Text = Field(min_length=1, description="The one wanted: name or taxon id.")
+    organism: Text = Field(description="The one wanted: name or taxon id.")
 
 
 class Ortholog(Model):

@@ -158,7 +158,7 @@ def _note_omitted(fields: Json, rows: list[Row]) -> None:
     shown = {value for row in rows for value in row.values()}
     for name, values in fields.items():
         if isinstance(values, list):
-            labels = [value.get("id") if isinstance(value, dict) else value for value in values]
+            labels = [value.get("id", value.get("title")) if isinstance(value, dict) else value for value in values]
             if absent := [str(label) for label in labels if label not in shown]:
                 first = ", ".join(absent[:_MAX_LABELS])
                 few, many = f"these entries of `{name}`:", f"{len(absent):,} entries of `{name}`, such as"

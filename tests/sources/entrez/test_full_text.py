@@ -137,6 +137,12 @@ async def test_articles_are_matched_by_id_and_a_pmid_is_never_read_as_a_pmc_id(a
     assert found == ["89000010", "ENTITY_NOT_FOUND", "35490192", "ENTITY_NOT_FOUND"]
 
 
+async def test_calls_share_requests(ask, simulator):
+    await asyncio.gather(*(ask("get_full_text", article_id=f"PMC{n}") for n in range(1, 41)))
+    await asyncio.gather(*(ask("get_related_articles", pmid=90_000_000 + n) for n in range(1, 41)))
+    assert len(simulator.requests("entrez")) <= 16
+
+
 async def test_the_text_of_another_article_is_an_error(ask, simulator):
     answer_with(simulator, "efetch", f"<pmc-articleset>{article_xml('<p>x</p>')}</pmc-articleset>")
     assert (await ask("get_full_text", article_id="PMC2"))["error"]["code"] == "UPSTREAM_ERROR"

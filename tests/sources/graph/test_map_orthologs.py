@@ -1,6 +1,8 @@
 import pytest
 
+from biorelay._connection import Connection
 from biorelay_simulator import Fault
+from tests.support.relay import asker
 
 
 async def orthologs(ask, gene, organism):
@@ -47,3 +49,12 @@ async def test_a_failure_is_never_an_absence(ask, simulator, sources):
     for source in sources:
         simulator.inject(source, Fault(count=99, status=500))
     assert (await orthologs(ask, "NCBIGene:7157", "mouse"))["status"] == "error"
+
+
+@pytest.mark.parametrize("gene", ["NCBIGene:7157", "ENSG00000141510"])
+async def test_offline_the_note_names_the_index(simulator, no_waits, monkeypatch, gene):
+    monkeypatch.setenv("BIORELAY_OFFLINE", "1")
+    async with Connection() as connection:
+        item = await orthologs(asker(connection.caller), gene, "mouse")
+    assert (item["status"], item["reason"], simulator.requests()) == ("error", "offline", [])
+    assert "biorelay index add genes" in item["note"]
