@@ -115,12 +115,17 @@ class Request(BaseModel):
         """The names of the arguments that are lists."""
         return frozenset(name for name, field in cls.model_fields.items() if _is_list(field.annotation))
 
+    @classmethod
+    @cache
+    def optional_arguments(cls) -> frozenset[str]:
+        """The names of the arguments that may be left out."""
+        return frozenset(name for name, field in cls.model_fields.items() if not field.is_required())
+
     @model_validator(mode="before")
     @classmethod
     def _read_leniently(cls, arguments: Any) -> Any:
         """Take a blank for an argument that was left out, and one value or JSON text for a list."""
-        optional = {name for name, field in cls.model_fields.items() if not field.is_required()}
-        lists = cls.list_arguments()
+        optional, lists = cls.optional_arguments(), cls.list_arguments()
         return {
             name: _as_list(name, value) if name in lists else value
             for name, value in arguments.items()

@@ -81,18 +81,21 @@ def known_part(reply, old_reply):
     return reply
 
 
-def has_newer_parser(request):
-    """Whether the request is for articles or activities, whose old entries lack what is read from them today."""
-    is_article = request.path.endswith("efetch.fcgi") and request.params["db"] == ["pubmed"]
-    return is_article or request.path.endswith("activity.json")
-
-
-async def test_cache_entries_answer_without_a_request_unless_the_parser_is_newer(cached_exchanges, ask, simulator):
+async def test_cache_entries_of_every_lookup_answer_without_the_source(cached_exchanges, ask, simulator):
+    simulator.inject("chembl", Fault(count=100, status=500))
     for operation, arguments, old_reply in cached_exchanges:
         reply = await ask(operation, **arguments)
+        if operation == "get_activities":
+            assert reply.pop("warnings")[0]["code"] == "stale"
         assert facts(known_part(reply, old_reply)) == facts(old_reply), (operation, arguments)
-        sent = [(request.path, request.params) for request in simulator.requests() if not has_newer_parser(request)]
-        assert sent == [], (operation, arguments)
+    assert {request.path.rpartition("/")[2] for request in simulator.requests()} == {"activity.json"}
+
+
+async def test_cached_activities_are_fetched_once_more_for_their_new_fields(release, ask):
+    release.call([("get_activities", {"chembl_id": "CHEMBL:941"})])
+    first, second = [await ask("get_activities", chembl_id="CHEMBL:941") for _ in range(2)]
+    assert {bool(row.get("assay_type")) for row in first["items"]} == {True}
+    assert (first["provenance"]["cached"], second["provenance"]["cached"]) == (False, True)
 
 
 async def test_a_cursor_of_every_paged_operation_gives_the_next_page(release, ask, monkeypatch, tmp_path):

@@ -146,7 +146,9 @@ class Lookup(Generic[KeyT, ValueT]):
     timeout: float | None = None
     """Seconds for one request, where a single record can take longer than `Upstream.timeout`."""
     version: int = 1
-    """Part of the cache key. Raise it when a release changes what `parse` returns."""
+    """Part of the cache key. Raising it abandons users' entries, so do that only if they are wrong."""
+    is_outdated: Callable[[ValueT], bool] = lambda value: False
+    """Whether a cached value lacks what `parse` has gained since. It then counts as expired, and may still stand in."""
     caches_as: "Lookup[KeyT, ValueT] | None" = None
     """Another way to fetch the same values, whose cache entries this lookup reads and writes."""
     retries: bool = True

@@ -118,8 +118,8 @@ class Actor:
         """The jobs that still need a request. Another process may have fetched some while they were queued."""
         entries = await self._cache.read([job.fetch for job in batch]) if batch else []
         for job, entry in zip(batch, entries, strict=True):
-            lookup, must_be_fresh = job.lookup, any(waiter.schedule.options.fresh for waiter in job.waiters)
-            if entry and not must_be_fresh and entry.is_current(lookup) and entry.try_fill(lookup.of(job.fetch.key)):
+            must_be_fresh = any(waiter.schedule.options.fresh for waiter in job.waiters)
+            if entry and not must_be_fresh and entry.fill_if_current(job.lookup.of(job.fetch.key)):
                 self._queue.finish(job, entry)
         return [job for job in batch if job.state == "sent"]
 

@@ -30,10 +30,6 @@ class Entry(NamedTuple):
     retrieved_at: float
     cached: bool = False
 
-    def is_current(self, lookup: Lookup[Any, Any]) -> bool:
-        lifetime = min(lookup.lifetime, lookup.not_found_lifetime) if self.value_json == NOT_FOUND else lookup.lifetime
-        return time.time() - self.retrieved_at < lifetime
-
     def fill(self, fetch: Fetch[Any]) -> None:
         """Give a fetch its own copy of the value."""
         fetch.value = None if self.value_json == NOT_FOUND else fetch.lookup.values.validate_json(self.value_json)
@@ -44,6 +40,17 @@ class Entry(NamedTuple):
         try:
             self.fill(fetch)
         except (ValueError, TypeError):
+            return False
+        return True
+
+    def fill_if_current(self, fetch: Fetch[Any]) -> bool:
+        """Like `try_fill`, unless the entry has expired."""
+        lookup, is_found = fetch.lookup, self.value_json != NOT_FOUND
+        lifetime = lookup.lifetime if is_found else min(lookup.lifetime, lookup.not_found_lifetime)
+        if time.time() - self.retrieved_at >= lifetime or not self.try_fill(fetch):
+            return False
+        if is_found and lookup.is_outdated(fetch.value):
+            fetch.value = None
             return False
         return True
 

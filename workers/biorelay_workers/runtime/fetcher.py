@@ -84,7 +84,7 @@ class Fetcher:
         for fetch, entry in zip(fetches, entries, strict=True):
             if fresh and fetch.lookup.essential:
                 misses[fetch] = None
-            elif not (entry and entry.is_current(fetch.lookup) and entry.try_fill(fetch)):
+            elif not (entry and entry.fill_if_current(fetch)):
                 misses[fetch] = entry
         return misses
 

@@ -137,6 +137,11 @@ def _optional_curie(row: Row, field: str) -> str | None:
     return to_curie(row[field]) if row.get(field) else None
 
 
+def _lacks_context(block: Block[Activity]) -> bool:
+    """Whether release 0.1 cached the block, without the assays, documents and structures."""
+    return bool(block.items) and not any(activity.parent_id or activity.assay_type for activity in block.items)
+
+
 ACTIVITIES = Lookup(
     "activities",
     ActivityFilter,
@@ -145,7 +150,7 @@ ACTIVITIES = Lookup(
     _parse_activities,
     LIFETIME,
     accepts=(400,),
-    version=2,
+    is_outdated=_lacks_context,
 )
 
 

@@ -104,9 +104,7 @@ def _parse(response: HttpResponse, pmids: Sequence[int]) -> ParseResult[int, Art
 
 
 # Cached for only a day, so that a retraction soon shows.
-ARTICLE = Lookup(
-    "article", int, Article, _request, _parse, lifetime=DAY, batch_size=100, max_body_bytes=128 * 2**20, version=2
-)
+ARTICLE = Lookup("article", int, Article, _request, _parse, lifetime=DAY, batch_size=100, max_body_bytes=128 * 2**20)
 
 
 def _pmid(record: Element) -> int:
