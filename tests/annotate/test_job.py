@@ -162,7 +162,7 @@ async def test_offline_a_job_takes_all_that_can_be_answered():
 
 async def test_names_go_in_calls_large_enough_for_a_list_and_apart_from_structures_and_ids():
     worker = Worker()
-    await worker.annotate([*(f"name {number}" for number in range(515)), "CC(=O)O", "CCO", "2244"])
+    await worker.annotate([*(f"benzo[a]pyren-{number}-ol" for number in range(515)), "CC(=O)O", "CCO", "2244"])
     assert [len(call) for call in worker.calls] == [1, 5, 410, 100, 2]
 
 

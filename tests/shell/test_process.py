@@ -114,3 +114,18 @@ def test_a_full_temporary_folder_is_named(tmp_path):
     ran = shell(f"cd {tmp_path}; ulimit -f 4; TMPDIR=$PWD biorelay annotate in.csv --as gene -o out.csv")
     assert (ran.returncode, ran.stderr.count("\n")) == (1, 1)
     assert f"the temporary folder {tmp_path}" in ran.stderr
+
+
+@only_linux
+def test_a_full_disk_under_the_output_is_named_and_the_earlier_file_stays(tmp_path):
+    folder = tmp_path / "results"
+    folder.mkdir()
+    (folder / "out.csv").write_text("earlier")
+    script = f"""
+from biorelay._tables.files import replacing
+with replacing("{folder}/out.csv") as file:
+    file.write(bytes(10_000))
+"""
+    ran = shell(f"ulimit -f 4; {sys.executable} -c '{script}'")
+    assert f"no room left on the disk under {folder}." in ran.stderr
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"out.csv": "earlier"}

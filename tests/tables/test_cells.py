@@ -9,6 +9,7 @@ from biorelay._tables import clean_text, spreadsheet_safe
         ("\u00a0 TP\u200b53\t", "TP53"),
         ("acetic\u00a0 acid", "acetic acid"),
         ("HLA\u2011A", "HLA-A"),
+        ("\x1b[01;31m\x1b[KTP53\x1b[m\x1b[K", "TP53"),
         ("2244.0", "2244"),
         ("2244,00", "2244"),
         ("2.000", "2.000"),

@@ -47,11 +47,11 @@ class IndexAdvice:
         return track_and_advise
 
     def _advise(self, tell: Warn) -> None:
-        if not (self._is_due and self._index and (routes := {use.route for use in self._job.uses}) >= {"live"}):
+        if not (self._is_due and self._index and "live" in self._job.routes):
             return
         self._is_due = False
         indexable = [step for step in self._job.plan.steps if step.is_indexable]
-        if "indexed" not in routes and self._job.estimate_seconds(indexable) > WORTH_AN_INDEX:
+        if "indexed" not in self._job.routes and self._job.estimate_seconds(indexable) > WORTH_AN_INDEX:
             tell(
                 "A local index would answer these lookups in seconds, without requests. To download and build it, "
                 f"run `biorelay index add {self._index.arguments}`."

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -116,9 +116,14 @@ class Job:
         return list(self._runner.warnings.values())
 
     @property
-    def uses(self) -> list[SourceUse]:
+    def uses(self) -> KeysView[SourceUse]:
         """Where the answers so far came from."""
-        return list(self._journal.uses)
+        return self._journal.uses.keys()
+
+    @property
+    def routes(self) -> set[str]:
+        """The routes by which the answers so far came."""
+        return self._journal.routes
 
     def count_matched(self) -> int:
         """The number of values whose match is settled. Before `run`, an earlier run settled them."""

@@ -50,6 +50,8 @@ class Journal:
         self._is_writable = True
         self.uses: dict[SourceUse, None] = {}
         """Where the answers came from, in order and without repeats."""
+        self.routes: set[str] = set()
+        """The routes of this run's `uses`."""
 
     def get(self, operation: str, key: str) -> Answer | None:
         offset = self._offsets.get(operation, {}).get(key)
@@ -67,6 +69,7 @@ class Journal:
     def add_use(self, use: SourceUse) -> None:
         if use not in self.uses:
             self.uses[use] = None
+            self.routes.add(use.route)
             self._append(_line([FORMAT_VERSION, int(time.time()), use[:3]]))
 
     def load(self) -> None:

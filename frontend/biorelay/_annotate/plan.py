@@ -22,7 +22,7 @@ from biorelay._annotate.steps import (
 )
 from biorelay._tables import ADDED_PREFIX
 from biorelay._tables.added import FIXED_FIELDS
-from biorelay_contracts.biology import taxon_id
+from biorelay_contracts.biology import ensembl_gene, taxon_id
 from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
@@ -47,8 +47,8 @@ _BRIEF_RECORDS = Pace(keys_per_call=1, open_calls=800, keys_per_second=1_000)
 _ORTHOLOGS = Pace(keys_per_call=graph.MAX_MAPPED_IDS, open_calls=1, keys_per_second=5_000, trial_keys=50)
 _HAZARD_RECORDS = Pace(keys_per_call=1, open_calls=16, keys_per_second=4)
 
-# A wrong guess only changes the size of a call.
-_STRUCTURE = re.compile(r"InChI=.*|\S*[=#@\\\[]\S*|.*\||(?:Cl|Br|[BCNOPSFIcnos()0-9.])+")
+# A name may hold brackets too, but no SMILES holds a syllable. A wrong guess only changes the size of a call.
+_STRUCTURE = re.compile(r"InChI=.*|(?!.*[a-z][aeiuy][a-z])\S*[=#@\\\[]\S*|.*\||(?:Cl|Br|[BCNOPSFIcnos()0-9.])+")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _compound_pace(text: str) -> Pace:
 KINDS = {
     "gene": Kind(
         match=entrez.MATCH_GENES,
-        match_pace=lambda text: _ENSEMBL_MATCHES if text.startswith("ENS") else _GENE_MATCHES,
+        match_pace=lambda text: _ENSEMBL_MATCHES if text.startswith("ENS") and ensembl_gene(text) else _GENE_MATCHES,
         candidate=entrez.MatchedGene,
         default_fields=("symbol", "name", "organism"),
         record=entrez.GET_GENE,

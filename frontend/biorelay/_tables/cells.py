@@ -74,6 +74,7 @@ def without_gaps(rows: Iterable[Row]) -> Iterator[Row]:
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff"))
 _HYPHENS = dict.fromkeys(map(ord, "\u2010\u2011"), "-")
 _REPAIRS = _INVISIBLE | _HYPHENS
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")  # As `grep --color=always` leaves in a file.
 _FORCED_TEXT = re.compile(r"""="([^"]*)"|'([^']+)""")
 # "2.000" may mean two thousand, so it is left alone.
 _WHOLE_NUMBER = re.compile(r"(?![0-9]{1,3}[.,]000$)([0-9]+)[.,]0+")
@@ -89,6 +90,8 @@ COMMAS_IN_A_NAME = re.compile(
 
 def tidy(text: str) -> str:
     """The text without invisible characters, and with white space of any kind reduced to single inner spaces."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_REPAIRS))
     return " ".join(text.split())
