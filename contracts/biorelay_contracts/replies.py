@@ -1,11 +1,14 @@
 """What every successful reply is made of."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer
+
+if TYPE_CHECKING:
+    import pandas
 
 ItemT = TypeVar("ItemT")
 
@@ -30,6 +33,13 @@ class Model(BaseModel):
 
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode()
+
+
+class Keys:
+    """Annotates a dict field with the keys that it can have. Each is a column of the reply's table."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
 
 
 def many(description: str | None = None) -> Any:
@@ -83,6 +93,29 @@ class Reply(Model):
     provenance: Provenance
     warnings: list[Notice] = many("What was ignored, cut or could not be fetched.")
 
+    main_list: ClassVar[str | None] = None
+    """The list that the reply is about and that a cursor continues. A plain record has none."""
+
+    @classmethod
+    def item_models(cls, reply: Mapping[str, Any]) -> list[type[Model]]:
+        """The models whose fields the `items` have, if those depend on what was asked."""
+        return []
+
+    def to_frame(self, rows: str | None = None) -> "pandas.DataFrame":
+        """The reply as a pandas data frame, with a row for each item or interaction, or one for a plain record.
+
+        `rows` names another list to take the rows from, such as "nodes" of a network, "variants" of a protein or
+        "matches" within the items. The columns are those of the CSV, and do not depend on the data.
+        """
+        from biorelay_contracts.frames import data_frame  # That module imports this one.
+
+        return data_frame(self, rows)
+
+    def _repr_html_(self) -> str:
+        from biorelay_contracts.frames import html_of
+
+        return html_of(self)
+
 
 class Pagination(Model):
     """A page's place in the whole result."""
@@ -101,6 +134,8 @@ class Page(Reply, Generic[ItemT]):
 
     items: list[ItemT]
     pagination: Pagination
+
+    main_list = "items"
 
 
 def single_page(count: int) -> Pagination:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from biorelay._cli.call import follow_pages
+from biorelay._pages import follow_pages
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_simulator import Fault
 

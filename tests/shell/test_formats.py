@@ -6,8 +6,9 @@ import networkx
 import pytest
 
 from biorelay._cli.call import FORMATS, print_reply
-from biorelay._render.rows import flatten, print_delimited
+from biorelay._render.rows import print_delimited
 from biorelay_contracts.catalogue import OPERATIONS
+from biorelay_contracts.rows import flatten
 from biorelay_contracts.sources.string import GET_NETWORK
 
 TP53, MDM2, LONER = "STRING:9606.ENSP00000269305", "STRING:9606.ENSP00000258149", "STRING:9606.SIMP7"

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from biorelay_contracts.curies import CHEMBL_ENTITY, UNIPROT_PROTEIN
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, CrossReferences, Match, Model, Page, Reply, links, many
+from biorelay_contracts.replies import Candidate, CrossReferences, Keys, Match, Model, Page, Reply, links, many
 from biorelay_contracts.requests import MAX_LIST_ITEMS, Integer, Number, PagedRequest, Query, Request, Text
 from biorelay_contracts.sources.uniprot import ProteinId
 
@@ -56,7 +56,7 @@ class Drug(DrugSummary, Reply):
     indication_count: int | None = Field(
         default=None, description="How many there are in all. Missing if they were not fetched."
     )
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[CrossReferences, Keys("chembl", "drugbank", "pubchem_substance")] = links()
 
 
 class SearchDrugs(PagedRequest):

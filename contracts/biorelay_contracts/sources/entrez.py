@@ -8,7 +8,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from biorelay_contracts.curies import CLINVAR_VARIANT, NCBI_GENE
 from biorelay_contracts.errors import InvalidArgumentError, UnresolvedEntityError, excerpt
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, CrossReferences, Match, Model, Page, Pagination, Reply, links, many
+from biorelay_contracts.replies import (
+    Candidate,
+    CrossReferences,
+    Keys,
+    Match,
+    Model,
+    Page,
+    Pagination,
+    Reply,
+    links,
+    many,
+)
 from biorelay_contracts.requests import CursorRequest, Integer, PagedRequest, Query, Request, Text
 
 
@@ -69,7 +80,9 @@ class Gene(Reply):
     aliases: list[str] = many("Other and former symbols.")
     organism: str | None = Field(None, description="The organism's scientific name.")
     taxon_id: int | None = Field(None, description="The organism's NCBI taxon id.")
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[
+        CrossReferences, Keys("hgnc", "ensembl_gene", "uniprot", "refseq", "omim", "entrez")
+    ] = links()
 
 
 class GetPubmedLinks(CursorRequest):
@@ -206,6 +219,8 @@ class FullText(Reply):
     outline: list[OutlineEntry] = many("All of the article's sections, on the first page only.")
     sections: list[ArticleSection] = Field(description="This page's part of the sections that were asked for.")
     pagination: Pagination = Field(description="Its counts are of sections.")
+
+    main_list = "sections"
 
 
 # Variants

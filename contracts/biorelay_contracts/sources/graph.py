@@ -1,5 +1,6 @@
 """Operations that cross sources. They have no source of their own, and call the others."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -8,7 +9,7 @@ from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
 from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND, parse_curie
 from biorelay_contracts.errors import ErrorEnvelope
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import CrossReferences, Match, Model, Page, Reply, links, many
+from biorelay_contracts.replies import CrossReferences, Keys, Match, Model, Page, Reply, links, many
 from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, Integer, Request, Text
 from biorelay_contracts.sources import upstream_sources
 from biorelay_contracts.sources.chembl import DrugSummary
@@ -75,7 +76,9 @@ class TraceDrug(Request):
 
 
 class TracedDrug(DrugSummary):
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[
+        CrossReferences, Keys("pubchem_compound", "chembl", "drugbank", "pubchem_substance")
+    ] = links()
     source: str = Field(description="chembl, or pubchem for a compound that ChEMBL did not give.")
     source_version: str | None = Field(default=None, description="ChEMBL's release, for citing.")
 
@@ -95,7 +98,7 @@ class TracedProtein(Model):
     id: str = Field(description="The protein's UniProt CURIE.")
     gene_symbol: str | None = Field(default=None, description="The symbol of the gene that encodes it.")
     name: str | None = Field(default=None, description="The protein's name in UniProt.")
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[CrossReferences, Keys("uniprot", "hgnc", "entrez", "ensembl_gene", "string")] = links()
     partners: list[Partner] = many("Best first.")
     more_partners: bool | None = Field(default=None, description="Whether STRING has more partners than are shown.")
     gene_papers: list[Paper] = many("Newest first.")
@@ -121,6 +124,8 @@ class Trace(Reply):
     papers: list[Paper] = Field(description="Those that name the drug in title or abstract, newest first.")
     paper_count: int | None = Field(default=None, description="How many such papers there are in all.")
     targets: list[TracedTarget] = Field(description="One per mechanism.")
+
+    main_list = "targets"
 
 
 _REPEATABLE = {each.name: each for source in upstream_sources() for each in source.operations if each.is_strict}
@@ -179,6 +184,11 @@ class ManyPage(Page[SerializeAsAny[ManyReply | ManyError]]):
         description="For each id, in order: the operation's own reply, or an error."
     )
     operation: str = Field(description="The operation that was repeated.")
+
+    @classmethod
+    def item_models(cls, reply: Mapping[str, Any]) -> list[type[Model]]:
+        repeated = _REPEATABLE.get(reply["operation"])
+        return [_NamesInput, repeated.reply, ManyError] if repeated else []
 
     @model_validator(mode="before")
     @classmethod

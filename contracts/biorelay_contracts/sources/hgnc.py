@@ -1,11 +1,11 @@
 """HGNC: the approved names of human genes."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, CrossReferences, Match, Model, Page, links
+from biorelay_contracts.replies import Candidate, CrossReferences, Keys, Match, Model, Page, links
 from biorelay_contracts.requests import PagedRequest, Query, Request, Text
 
 SymbolKind = Literal["symbol", "previous_symbol", "alias"]
@@ -16,7 +16,10 @@ class HgncGene(Model):
     symbol: str = Field(description="The approved symbol.")
     name: str | None = Field(None, description="The approved full name.")
     withdrawn: bool | None = Field(None, description="True if HGNC no longer holds that the gene exists.")
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[
+        CrossReferences,
+        Keys("hgnc", "entrez", "ensembl_gene", "ensembl_transcript", "uniprot", "refseq", "omim", "orphanet"),
+    ] = links()
 
 
 class ResolveGeneSymbol(PagedRequest):

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from biorelay_contracts.curies import DISEASE, GeneId
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, Model, Page, many
+from biorelay_contracts.replies import Candidate, Keys, Model, Page, many
 from biorelay_contracts.requests import PagedRequest, Query
 
 
@@ -43,14 +43,26 @@ class Association(Model):
     disease_name: str = Field(description="The ontology's name for the disease.")
     disease_id: str = Field(description="The disease's CURIE.")
     association_score: float = Field(description="From 0 to 1. It ranks the evidence, and is no probability.")
-    evidence: dict[str, float] = Field(description="Scores by datatype, such as `clinical`. Absent means no evidence.")
+    evidence: Annotated[
+        dict[str, float],
+        Keys(
+            "genetic_association",
+            "genetic_literature",
+            "somatic_mutation",
+            "clinical",
+            "affected_pathway",
+            "rna_expression",
+            "literature",
+            "animal_model",
+        ),
+    ] = Field(description="Scores by datatype, such as `clinical`. Absent means no evidence.")
 
 
 class AssociationPage(Page[Association]):
     includes_subtypes: bool = Field(
         description="Whether evidence on a disease's subtypes counts. It does unless only a gene was given."
     )
-    tractability: dict[str, list[str]] | None = Field(
+    tractability: Annotated[dict[str, list[str]] | None, Keys("SM", "AB", "PR", "OC")] = Field(
         None,
         description="For a gene, the signs that a drug can reach it, by modality: "
         "SM (small molecule), AB (antibody), PR (PROTAC) and OC (other).",

@@ -9,6 +9,7 @@ from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.replies import (
     Candidate,
     CrossReferences,
+    Keys,
     Match,
     Model,
     Page,
@@ -89,7 +90,9 @@ class CompoundProperties(Model):
 class Compound(CompoundProperties, Reply):
     synonyms: list[str] = many("The first 20; the compound's page has all.")
     synonym_count: int | None = Field(default=None, description="How many synonyms PubChem has in all.")
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[
+        CrossReferences, Keys("pubchem_compound", "chembl", "drugbank", "chebi", "cas", "unii")
+    ] = links()
     page_url: str | None = Field(default=None, description="The compound's page at PubChem.")
     image_url: str | None = Field(default=None, description="A PNG of the structure.")
 
@@ -122,6 +125,8 @@ class CompoundHazards(Reply):
         description="`classified` if any reference names a hazard. `no_data` does not mean harmless."
     )
     classifications: list[Classification] = Field(description="One per reference, never blended.")
+
+    main_list = "classifications"
 
 
 class MatchCompounds(Request):
@@ -162,6 +167,8 @@ class NameRoutes(Model):
 class RouteComparison(Reply):
     routes_agree: bool = Field(description="Whether both routes give every name the same compounds.")
     names: list[NameRoutes] = Field(description="One for each name, in order.")
+
+    main_list = "names"
 
 
 _ASPIRIN = "PubChem:CID2244"

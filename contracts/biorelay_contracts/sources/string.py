@@ -13,6 +13,7 @@ from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.replies import (
     Candidate,
     CrossReferences,
+    Keys,
     Match,
     Model,
     Page,
@@ -209,7 +210,9 @@ class Interactions(Reply):
     interactions: list[Interaction] = Field(description="Best first; `string_id_a` is the query.")
     pagination: Pagination
     network_image_url: str = Field(description="A PNG of the protein with its best `limit` partners.")
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[CrossReferences, Keys("uniprot", "hgnc", "entrez", "ensembl_gene")] = links()
+
+    main_list = "interactions"
 
 
 class _ProteinSetRequest(Request):
@@ -256,6 +259,8 @@ class Network(Reply):
     nodes: list[Node] = Field(description="All of them on every page, also those without edges, unless slim.")
     interactions: list[Interaction] = Field(description="Each pair once, best first.")
     pagination: Pagination
+
+    main_list = "interactions"
 
 
 class GetEnrichment(_ProteinSetRequest, PagedRequest):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, CrossReferences, Match, Model, Page, Reply, links
+from biorelay_contracts.replies import Candidate, CrossReferences, Keys, Match, Model, Page, Reply, links
 from biorelay_contracts.requests import Integer, PagedRequest, Query, Request, Text
 
 MAX_MATCH_VALUES = 1_000
@@ -50,7 +50,25 @@ class Protein(ProteinSummary, Reply):
     length: int | None = Field(None, description="In amino acids.")
     function: str | None = Field(None, description="What the protein does, one line for each of UniProt's comments.")
     sequence: str | None = Field(None, description="The amino acids in one-letter code, with include_sequence.")
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[
+        CrossReferences,
+        Keys(
+            "uniprot",
+            "hgnc",
+            "entrez",
+            "ensembl_gene",
+            "string",
+            "ensembl_transcript",
+            "refseq",
+            "chembl_target",
+            "biogrid",
+            "iuphar",
+            "kegg",
+            "omim",
+            "orphanet",
+            "pdb",
+        ),
+    ] = links()
 
 
 class MatchUniprot(Request):
@@ -66,7 +84,7 @@ class MatchedProtein(ProteinSummary):
     matched_on: MatchedOn = Field(
         description="What the input was; `accession` includes entry names, and `successor` replaces a retired one."
     )
-    cross_references: CrossReferences = links()
+    cross_references: Annotated[CrossReferences, Keys("uniprot", "hgnc", "entrez", "ensembl_gene", "string")] = links()
 
 
 class UniprotMatch(Match[MatchedProtein]):

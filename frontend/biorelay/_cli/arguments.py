@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from biorelay._cli.usage import UsageError
-from biorelay._render.rows import cell_text
 from biorelay._render.text import Json, note
 from biorelay_contracts.catalogue import OPERATIONS, SOURCES
 from biorelay_contracts.chemistry import CAS_PATTERN
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.requests import MAX_REQUEST_BYTES, is_json_array, read_json_array
+from biorelay_contracts.rows import cell_text
 
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*)"\s*(?=,|$)')
 _CAS_NUMBER = rf"0*{CAS_PATTERN}(?=,|$)"

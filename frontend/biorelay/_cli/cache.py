@@ -5,11 +5,11 @@ import asyncio
 import os
 
 from biorelay._cli.usage import FAILED, UsageError, source_name
-from biorelay._render.rows import Row
 from biorelay._render.text import Json, counted, note, print_json
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment, SettingsError
 from biorelay_contracts.errors import BiorelayError
+from biorelay_contracts.rows import Row
 from biorelay_contracts.sources.graph import SOURCE as GRAPH
 from biorelay_workers.runtime.settings import WorkerSettings, read_worker_settings
 from biorelay_workers.runtime.stores import open_store

@@ -16,13 +16,15 @@ from biorelay._cli.arguments import describe_operation, list_operations, read_ar
 from biorelay._cli.asking import Ask, ask_through, call_options
 from biorelay._cli.usage import FAILED, UsageError, no_such
 from biorelay._connection import Connection
-from biorelay._render.rows import main_list, more_pages, print_delimited, warnings_of
+from biorelay._pages import follow_pages, with_largest_pages
+from biorelay._render.rows import more_pages, print_delimited
 from biorelay._render.text import Json, note, print_json
 from biorelay_contracts.catalogue import OPERATIONS, SOURCES
-from biorelay_contracts.errors import BiorelayError, Reason
+from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT
-from biorelay_contracts.replies import Notice, Picture
+from biorelay_contracts.replies import Picture
+from biorelay_contracts.rows import warnings_of
 from biorelay_contracts.sources.string import Network
 
 FORMATS = ("table", "json", "csv", "tsv", "graphml")
@@ -103,7 +105,7 @@ async def _fetch(
     # In a file, the edges left on other pages would read as proteins that do not interact.
     is_whole_network = operation.reply is Network and options.format in _FILE_FORMATS and "limit" not in arguments
     wants_all = options.all or is_whole_network
-    asked = _with_largest_pages(operation, arguments) if wants_all else arguments
+    asked = with_largest_pages(operation, arguments) if wants_all else arguments
     connection = Connection()
     ask = ask_through(connection, call_options(options.timeout, options.priority, fresh=options.fresh))
     reply = None
@@ -111,7 +113,7 @@ async def _fetch(
         try:
             reply = await ask(operation, asked)
             if wants_all:
-                await follow_pages(ask, operation, asked, reply)
+                await _follow_pages_with_progress(ask, operation, asked, reply)
             if options.save_image is not None:
                 await _save_picture(ask, operation, arguments, reply, options.save_image)
         except BiorelayError as error:
@@ -122,39 +124,11 @@ async def _fetch(
 # --all
 
 
-def _with_largest_pages(operation: Operation[Any, Any], arguments: Json) -> Json:
-    """The arguments with the largest page size, unless the user gave one. Fewer pages spend less of the quota."""
-    schemas = operation.request.model_json_schema()["properties"]
-    sizes = {name: schemas[name]["maximum"] for name in ("page_size", "limit") if "maximum" in schemas.get(name, ())}
-    return sizes | arguments if "cursor" in schemas else arguments
-
-
-async def follow_pages(ask: Ask, operation: Operation[Any, Any], arguments: Json, reply: Json) -> None:
-    """Add the other pages to `reply`. After a failure, its cursor leads to the page that failed."""
-    field = main_list(operation)
+async def _follow_pages_with_progress(ask: Ask, operation: Operation[Any, Any], arguments: Json, reply: Json) -> None:
     try:
-        while field and (cursor := reply.get("pagination", {}).get("cursor")):
-            _show_progress(f"Fetched {len(reply[field]):,} so far.")
-            _append_page(reply, await ask(operation, arguments | {"cursor": cursor}), field)
-    except BiorelayError as error:
-        message = f"The list stops early, because a page could not be fetched. {error.error.message}"
-        warning = Notice(code="incomplete", message=message, reason=error.reason)
-        reply.setdefault("warnings", []).append(warning.model_dump(mode="json", exclude_none=True))
-        raise
+        await follow_pages(ask, operation, arguments, reply, lambda count: _show_progress(f"Fetched {count:,} so far."))
     finally:
         _show_progress("")
-
-
-def _append_page(reply: Json, page: Json, field: str) -> None:
-    reply[field] += page[field]
-    reply["pagination"] = page["pagination"] | {"page_size": len(reply[field])}
-    ours, theirs = reply["provenance"], page["provenance"]
-    ours["cached"] &= theirs["cached"]
-    ours["retrieved_at"] = min(ours["retrieved_at"], theirs["retrieved_at"])
-    # A warning without a reason, as older workers send, stays: it may tell of results that no page has.
-    kept = [warning for warning in reply.pop("warnings", ()) if warning.get("reason") != Reason.MORE_PAGES]
-    if warnings := kept + [warning for warning in page.get("warnings", ()) if warning not in kept]:
-        reply["warnings"] = warnings
 
 
 def _show_progress(message: str) -> None:

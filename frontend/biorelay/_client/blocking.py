@@ -58,6 +58,10 @@ class BlockingClient(BlockingOperations):
         )
         return view
 
+    def all_pages(self, operation: str, /, *, fresh: bool = False, **arguments: Any) -> Any:
+        """One reply that holds the rows of all pages of a result. See `Client.all_pages`."""
+        return self._loop.run(partial(self._client.all_pages, operation, fresh=fresh, **arguments))
+
     def stream(
         self, operation: str, ids: Iterable[str], *, fresh: bool = False, **arguments: Any
     ) -> Generator[tuple[str, Any], None, None]:

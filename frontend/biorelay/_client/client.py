@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import json
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
@@ -11,10 +12,12 @@ from typing import Any, Literal, Self
 from biorelay._bulk import Backoff, Failure, bulk_options
 from biorelay._client.operations import Operations
 from biorelay._connection import Connection
+from biorelay._pages import follow_pages, with_largest_pages
 from biorelay_contracts.catalogue import OPERATIONS, find_operation
 from biorelay_contracts.errors import BiorelayError, InvalidArgumentError
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT, CallOptions, Priority, new_request_id
+from biorelay_contracts.rows import Json
 
 STREAM_WINDOW = 1_000
 """How many ids a stream reads ahead. It is enough to fill every batch, and bounds the stream's memory."""
@@ -65,6 +68,23 @@ class Client(Operations):
         view._options = replace(self._options, **{name: value for name, value in changes.items() if value is not None})
         return view
 
+    async def all_pages(self, operation: str, /, *, fresh: bool = False, **arguments: Any) -> Any:
+        """Call an operation, such as "get_activities", and follow its cursor to the last page.
+
+        Returns one reply of the operation's usual type, which holds the rows of all pages. Each page has the
+        client's `timeout`, and a page that fails raises its error.
+        """
+        chosen = find_operation(operation)
+
+        async def ask(asked: Operation[Any, Any], values: Json) -> Json:
+            page: Json = json.loads(await self._request(asked, values, replace(self._options, fresh=fresh)))
+            return page
+
+        arguments = with_largest_pages(chosen, arguments)
+        reply = await ask(chosen, arguments)
+        await follow_pages(ask, chosen, arguments, reply)
+        return chosen.reply.model_validate(reply)
+
     def stream(
         self, operation: str, ids: Iterable[str], *, fresh: bool = False, **arguments: Any
     ) -> AsyncGenerator[tuple[str, Any], None]:
@@ -114,9 +134,13 @@ class Client(Operations):
     async def _send(
         self, operation: Operation[Any, ReplyT], arguments: Mapping[str, Any], options: CallOptions
     ) -> ReplyT:
+        return operation.reply.model_validate_json(await self._request(operation, arguments, options))
+
+    async def _request(
+        self, operation: Operation[Any, Any], arguments: Mapping[str, Any], options: CallOptions
+    ) -> bytes:
         options = replace(options, request_id=new_request_id())
-        reply = await self._connection.call(operation, _without_defaults(operation, arguments), options)
-        return operation.reply.model_validate_json(reply)
+        return await self._connection.call(operation, _without_defaults(operation, arguments), options)
 
 
 async def _stream(call: Callable[[str], Awaitable[Any]], ids: Iterable[str]) -> AsyncGenerator[tuple[str, Any], None]:

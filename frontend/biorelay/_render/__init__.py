@@ -1,7 +1,7 @@
 """Replies in the formats that people and their programs read.
 
 text.py      safe printing of messages and JSON
-rows.py      the parts of a reply, flattened into rows, and CSV
+rows.py      CSV and TSV, from the rows that `biorelay_contracts.rows` makes
 graphs.py    networks as GraphML; `GRAPH_BUILDERS` lists the replies that are networks
 tables.py    rows fitted to a terminal's width
 terminal.py  a whole reply on a terminal; `_VIEWS` lists the replies with a view of their own

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from biorelay._render.rows import Row, cell_text, columns_of, content, flatten
 from biorelay._render.text import Json, printable
 from biorelay_contracts.replies import Reply
+from biorelay_contracts.rows import Row, cell_text, columns_of, content, flatten
 from biorelay_contracts.sources.graph import Trace
 from biorelay_contracts.sources.string import Interactions, Network
 

@@ -9,20 +9,12 @@ from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-from biorelay._render.rows import (
-    cell_text,
-    content,
-    flatten,
-    holds_records,
-    item_rows,
-    main_list,
-    more_pages,
-    warnings_of,
-)
+from biorelay._render.rows import more_pages
 from biorelay._render.tables import print_fields, print_table, text
 from biorelay._render.text import Json
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Picture, Reply
+from biorelay_contracts.rows import cell_text, content, flatten, holds_records, item_name, provenance_line, warnings_of
 from biorelay_contracts.sources.ensembl import VariantEffectsPage
 from biorelay_contracts.sources.entrez import FullText, Variant
 from biorelay_contracts.sources.graph import GET_MANY, ManyPage, Trace
@@ -34,7 +26,7 @@ def print_reply(console: Console, operation: Operation[Any, Any], reply: Json) -
     print_content(console, operation, reply)
     if more := more_pages(operation, reply):
         console.print(text(more, "dim"), soft_wrap=True)
-    console.print(text(_provenance_line(reply), "dim"))
+    console.print(text(provenance_line(reply), "dim"))
 
 
 def print_content(console: Console, operation: Operation[Any, Any], reply: Json) -> None:
@@ -48,19 +40,12 @@ def print_content(console: Console, operation: Operation[Any, Any], reply: Json)
         console.print(text(f"Warning: {warning}", "yellow"))
 
 
-def _provenance_line(reply: Json) -> str:
-    provenance = reply["provenance"]
-    source = " ".join(filter(None, [provenance["source"], provenance.get("source_version")]))
-    moment = provenance["retrieved_at"][:16].replace("T", " ")
-    return f"{source}, retrieved {moment} UTC{', from the cache' if provenance['cached'] else ''}"
-
-
 # The view that suits any reply
 
 
 def _print_fields_and_tables(console: Console, operation: Operation[Any, Any], record: Json) -> None:
     """Print the plain fields, then a table for each list of records."""
-    lists = [name for name, value in record.items() if name == main_list(operation) or holds_records(value)]
+    lists = [name for name, value in record.items() if name == operation.reply.main_list or holds_records(value)]
     if fields := flatten(content(record, *lists)):
         print_fields(console, fields)
         console.print()
@@ -73,15 +58,14 @@ def _print_fields_and_tables(console: Console, operation: Operation[Any, Any], r
 
 def _print_items(console: Console, operation: Operation[Any, Any], items: list[Any]) -> None:
     if items:
-        print_table(console, item_rows(operation, _with_inner_lists_as_lines(items)))
+        records = [item if isinstance(item, dict) else {item_name(operation.reply): item} for item in items]
+        print_table(console, [flatten(content(record)) for record in _with_inner_lists_as_lines(records)])
     else:
         console.print("Nothing found.")
 
 
-def _with_inner_lists_as_lines(items: list[Any]) -> list[Any]:
+def _with_inner_lists_as_lines(items: list[Json]) -> list[Json]:
     """The items, with each inner list of records, such as hazard statements, as one cell with a line a record."""
-    if not holds_records(items):
-        return items
     plural = [{name for name, value in item.items() if holds_records(value) and len(value) > 1} for item in items]
     usual = {name for name, count in Counter(chain(*plural)).items() if 2 * count > len(items)}
     return [

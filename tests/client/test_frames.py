@@ -1,0 +1,128 @@
+import csv
+import io
+import sys
+import warnings
+
+import pytest
+from bs4 import BeautifulSoup
+
+from biorelay import BlockingClient, Client, InvalidArgumentError
+from biorelay._render.rows import delimited
+from biorelay_contracts.catalogue import OPERATIONS
+from biorelay_contracts.rows import table_of
+from biorelay_contracts.sources.chembl import ActivityPage
+from biorelay_contracts.sources.graph import lookups_by_curie
+from biorelay_contracts.sources.opentargets import AssociationPage
+
+ENVELOPE = {
+    "provenance": {"source": "chembl", "retrieved_at": "2026-01-01T00:00:00Z", "cached": False},
+    "pagination": {"cursor": None, "total_count": 0, "page_size": 50},
+}
+PROTEINS = [f"STRING:9606.SIMP{number}" for number in range(1, 41)]
+
+
+@pytest.fixture
+async def client(simulator, no_waits):
+    async with Client() as client:
+        yield client
+
+
+@pytest.mark.filterwarnings("ignore:.*all_pages")
+@pytest.mark.parametrize("name", OPERATIONS)
+async def test_every_reply_has_the_columns_of_its_model_in_csv_and_frame(ask, name):
+    operation = OPERATIONS[name]
+    sent = await ask(name, **operation.example.arguments)
+    declared = list(table_of(operation.reply, {"operation": sent.get("operation")}).columns)
+    header, *rows = csv.reader(io.StringIO("\n".join(delimited(operation, sent, ",")[0])))
+    reply = operation.reply.model_validate(sent)
+    frame = reply.to_frame()
+    assert header == list(frame.columns) == declared
+    assert len(frame) == len(rows) > 0
+    assert sent["provenance"]["source"] in reply._repr_html_()
+
+
+def test_every_paged_reply_names_the_list_that_its_cursor_continues():
+    paged = [each.reply for each in OPERATIONS.values() if "pagination" in each.reply.model_fields]
+    assert [reply for reply in paged if reply.main_list not in reply.model_fields] == []
+
+
+async def test_columns_keep_their_types_without_any_row(client):
+    full = (await client.get_activities(chembl_id="CHEMBL:941")).to_frame()
+    empty = ActivityPage(items=[], **ENVELOPE).to_frame()
+    assert dict(empty.dtypes) == dict(full.dtypes)
+    assert [str(full[name].dtype) for name in ("pchembl", "year", "relation")] == ["float64", "Int64", "string"]
+    assert "=" in set(full["relation"])
+    assert full.attrs["provenance"]["source"] == "chembl"
+
+
+async def test_a_false_flag_is_not_missing_and_an_id_of_digits_stays_text(client):
+    page = await client.get_articles(["9500320"])
+    page.items.append(page.items[0].model_copy(update={"pmid": "1", "retracted": False}))
+    frame = page.to_frame()
+    assert (frame["pmid"].tolist(), frame["retracted"].tolist()) == (["9500320", "1"], [True, False])
+
+
+def test_a_key_that_the_source_adds_is_a_last_column():
+    item = {"symbol": "A", "gene_id": "B", "disease_name": "C", "disease_id": "D", "association_score": 0.5}
+    page = AssociationPage(items=[item | {"evidence": {"novel": 0.25}}], includes_subtypes=True, **ENVELOPE)
+    frame = page.to_frame()
+    assert (frame.columns[-1], frame["evidence.novel"].sum()) == ("evidence.novel", 0.25)
+    assert frame["evidence.clinical"].isna().all()
+
+
+async def test_a_list_has_a_row_for_each_input_or_on_request_for_each_match(client):
+    page = await client.match_uniprot(["P02023", "NOSUCHGENE", "TP53"])
+    page.items[0].matches = [page.items[2].matches[0]] * 2
+    assert page.to_frame()["matches.taxon_id"].fillna("").tolist() == ["9606 | 9606", "", "9606"]
+    matches = page.to_frame("matches")
+    assert matches["input"].tolist() == ["P02023", "P02023", "NOSUCHGENE", "TP53"]
+    assert matches["matches.taxon_id"].sum() == 3 * 9606
+    with pytest.raises(ValueError, match=r"no list called 'match'.* items, matches"):
+        page.to_frame("match")
+
+
+@pytest.mark.parametrize("name", lookups_by_curie())
+async def test_get_many_names_each_input_and_has_the_same_columns_for_errors(client, name):
+    good = next(iter(OPERATIONS[name].example.arguments.values()))
+    both, bad = [(await client.get_many(name, ids, slim=False)).to_frame() for ids in ([good, "x"], ["x"])]
+    assert list(both.columns) == list(bad.columns)
+    assert both.iloc[:, 0].tolist() == [good, "x"]
+    assert both["error.code"].fillna("").tolist() == ["", "UNRESOLVED_ENTITY"]
+
+
+async def test_get_many_tells_of_an_item_that_is_only_a_first_page(client):
+    page = await client.get_many("get_interactions", ["STRING:9606.ENSP00000269305"])
+    assert "ENSP00000269305: Only the first page is listed." in page._repr_html_()
+    assert len(page.to_frame("interactions")) == 10
+
+
+async def test_a_cut_network_warns_and_all_pages_holds_every_edge(client):
+    first = await client.get_network(PROTEINS)
+    with pytest.warns(UserWarning, match="all_pages"):
+        assert len(first.to_frame()) < first.pagination.total_count
+    whole = await client.all_pages("get_network", string_ids=PROTEINS, limit=30)
+    with warnings.catch_warnings(action="error"):
+        edges = whole.to_frame()
+    assert len(edges) == len(edges.drop_duplicates(["string_id_a", "string_id_b"])) == first.pagination.total_count
+    assert edges["evidence.escore"].dtype == "float64"
+    assert sorted(whole.to_frame("nodes")["id"]) == sorted(PROTEINS)
+
+
+def test_the_blocking_client_follows_pages(simulator, no_waits):
+    with BlockingClient() as client:
+        page = client.all_pages("search_compounds", query="simulin")
+        assert page.to_frame()["id"].nunique() == page.pagination.total_count > 50
+        assert client.all_pages("get_many", operation="get_gene", ids=["NCBIGene:7157"]).items[0].symbol == "TP53"
+        with pytest.raises(InvalidArgumentError):
+            client.all_pages("search_compound", query="simulin")
+
+
+async def test_without_pandas_a_frame_says_what_to_install_and_a_notebook_still_has_its_table(client, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    text = '<img src=x onerror="alert(1)"> & $x$'
+    page = await client.match_genes(["TP53", text])
+    with pytest.raises(ImportError, match="pip install pandas"):
+        page.to_frame()
+    html = BeautifulSoup(page._repr_html_(), "html.parser")
+    assert [row.find(["th", "td"]).text for row in html("tr")] == ["input", "TP53", text]
+    assert not html("img")
