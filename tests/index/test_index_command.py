@@ -130,7 +130,7 @@ def test_a_download_that_cannot_start(fails, simulator, monkeypatch):
         (MICE[:-30].encode(), "ends within a line"),
         ((MICE[:-30] + "\n").encode(), "Line 400 of given has"),
         (MICE.replace("\t7\t", "\tseven\t").encode(), "Line 8 of given"),
-        (MICE.replace("\t7\t", "\t8\t").encode(), "Line 9 of given"),
+        (MICE.replace("\t7\t", "\t8\t").encode(), "lists a record twice"),
         (MICE.replace("10090", "9606").encode(), "some of taxon 9606"),
         (gene_info().encode(), "holds no gene"),
         (protein_info("A").encode(), "is not NCBI's gene_info"),

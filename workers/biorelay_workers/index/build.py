@@ -190,6 +190,10 @@ def _write(recipe: Recipe, files: Mapping[str, TableFile], path: Path, progress:
         except (*UNREADABLE, sqlite3.IntegrityError) as error:
             if build.reading is None:
                 raise
+            if isinstance(error, sqlite3.IntegrityError):
+                raise BadFile(
+                    f"{build.reading.path.name} lists a record twice. Get it from its provider again."
+                ) from None
             raise build.reading.fault(f"or one just above it cannot be read ({type(error).__name__})") from None
         info = IndexInfo(
             name=recipe.name,

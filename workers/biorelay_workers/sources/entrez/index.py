@@ -6,6 +6,7 @@ For human, HGNC's file adds the approved and former symbols, the proteins and th
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from biorelay_contracts.biology import MODEL_TAXA
@@ -108,22 +109,21 @@ def _build(build: Build) -> str:
     database.executescript(_TABLES)
     hgnc_rows = map(_HgncRow._make, build.rows(HGNC_SET, *_HgncRow._fields) if build.file_name(HGNC_SET) else ())
     hgnc = _HgncGenes([row for row in hgnc_rows if row.status == "Approved"])
-    names, links, newest = [], [], ""
+    genes, names, links, newest = [], [], [], ""
     for row in _own_rows(build):
-        uid, own_links = int(row.GeneID), list(_links(row))
+        uid, own_links = int(row.GeneID), list(_links(row)) if row.dbXrefs else []
         authority, approved = hgnc.authority_of(row, own_links)
-        # A summary lists the locus tag, such as the yeast's YCL001W, as the first alias.
-        aliases = list(dict.fromkeys(filter(None, [row.LocusTag, *row.Synonyms.split("|")])))
-        texts = (row.description, "|".join(aliases), row.type_of_gene, row.chromosome, row.map_location)
-        values = (uid, row.Symbol, authority, *texts, row.Other_designations)
-        database.execute("INSERT INTO genes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        aliases = _with_locus_tag(row) if row.LocusTag else row.Synonyms
+        texts = (row.description, aliases, row.type_of_gene, row.chromosome, row.map_location)
+        genes.append((uid, row.Symbol, authority, *texts, row.Other_designations))
         former = set(approved.prev_symbol.lower().split("|")) if approved else set()
-        spellings = former.union(name.lower() for name in (row.Symbol, authority, *aliases))
+        spellings = former.union(f"{row.Symbol}|{authority}|{aliases}".lower().split("|"))
         names += [(name, uid, name in former) for name in spellings if name]
-        links += [(uid, key, value, "entrez") for key, value in own_links]
+        links += [(uid, key, value, "entrez") for key, value in own_links] if own_links else []
         links += [(uid, key, value, "hgnc") for key, value in _hgnc_links(approved)] if approved else []
         newest = max(newest, row.Modification_date)
-    database.executemany("INSERT INTO gene_names VALUES (?, ?, ?)", sorted(names))
+    database.executemany("INSERT INTO genes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", genes)
+    database.executemany("INSERT INTO gene_names VALUES (?, ?, ?)", sorted(names, key=itemgetter(0)))
     database.executemany("INSERT INTO gene_links VALUES (?, ?, ?, ?)", links)
     database.executescript(_LINK_INDEXES)
     database.execute("INSERT INTO gene_organism VALUES (?, ?)", (organism.ensembl_prefix, bool(hgnc.by_id)))
@@ -148,6 +148,11 @@ def _own_rows(build: Build) -> Iterator[_Row]:
         )
 
 
+def _with_locus_tag(row: _Row) -> str:
+    """The aliases as a summary lists them, which is with the locus tag, such as the yeast's YCL001W, first."""
+    return "|".join(dict.fromkeys([row.LocusTag, *_split(row.Synonyms)]))
+
+
 def _links(row: _Row) -> Iterator[tuple[str, str]]:
     for reference in row.dbXrefs.split("|"):
         database, _, value = reference.partition(":")
@@ -158,8 +163,10 @@ def _links(row: _Row) -> Iterator[tuple[str, str]]:
 def _hgnc_links(row: _HgncRow) -> Iterator[tuple[str, str]]:
     yield "hgnc", row.hgnc_id
     for key, values in (("ensembl_gene", row.ensembl_gene_id), ("omim", row.omim_id), ("mgi", row.mgd_id)):
-        yield from ((key, value) for value in values.split("|") if value)
-    yield from (("uniprot", UNIPROT_PROTEIN.of(value)) for value in row.uniprot_ids.split("|") if value)
+        for value in _split(values):
+            yield key, value
+    for accession in _split(row.uniprot_ids):
+        yield "uniprot", UNIPROT_PROTEIN.of(accession)
 
 
 class _HgncGenes:

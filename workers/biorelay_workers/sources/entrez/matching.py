@@ -120,13 +120,16 @@ _NOT_A_GENE = {
 
 
 _PLAIN_SYMBOL = re.compile(r"(?i:(?!ENS|NCBI|ENTREZ|GENE|HGNC|LOC|FBGN|WBGENE))[A-Za-z][A-Za-z0-9-]{0,39}")
+_UNNAMED_GENE = re.compile(r"LOC([1-9][0-9]{4,9})")
 
 
 def read_input(raw: str) -> GeneName | Invalid:
     """What an input is, judged by its form alone."""
-    # Nearly every input is one of these two. With the index, the other tests would be half of the work.
+    # Nearly every input is one of these three. With the index, the other tests would be half of the work.
     if _PLAIN_SYMBOL.fullmatch(raw):
         return GeneName("symbol", raw)
+    if number := _UNNAMED_GENE.fullmatch(raw):
+        return GeneName("entrez", NCBI_GENE.of(number[1]))
     if ensembl := ensembl_gene(raw):
         return GeneName("ensembl_gene", ensembl)
     return _read_any_input(raw)

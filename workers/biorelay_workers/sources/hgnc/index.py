@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from biorelay_contracts.biology import HUMAN
@@ -34,18 +35,17 @@ CREATE TABLE hgnc_terms (lower_case TEXT, field TEXT, number INTEGER, PRIMARY KE
 
 def _build(build: Build) -> str:
     build.database.executescript(_TABLES)
-    terms, newest = set[tuple[str, str, int]](), ""
+    records, terms, newest = [], list[tuple[str, str, int]](), ""
     for modified, *cells in build.rows(COMPLETE_SET.kind, "date_modified", *_COLUMNS):
         number = int(HGNC_GENE.local(cells[0]))
-        build.database.execute(
-            "INSERT INTO hgnc_genes VALUES (?, ?)", (number, json.dumps(cells, separators=(",", ":")))
-        )
-        for field, cell in zip(_TERM_FIELDS, cells, strict=False):
-            terms.update((text, field, number) for text in HGNC_GENE.local(cell).lower().split("|") if text)
+        records.append((number, json.dumps(cells)))
+        searched = zip(_TERM_FIELDS, (str(number), *cells[1:]), strict=False)
+        terms += [(text, field, number) for field, cell in searched if cell for text in cell.lower().split("|")]
         newest = max(newest, modified)
     if not terms:
         raise BadFile(f"{build.file_name(COMPLETE_SET.kind)} holds no gene. Get the whole file from HGNC again.")
-    build.database.executemany("INSERT INTO hgnc_terms VALUES (?, ?, ?)", sorted(terms))
+    build.database.executemany("INSERT INTO hgnc_genes VALUES (?, ?)", records)
+    build.database.executemany("INSERT OR IGNORE INTO hgnc_terms VALUES (?, ?, ?)", sorted(terms, key=itemgetter(0)))
     return f"HGNC {newest}"
 
 
