@@ -107,7 +107,8 @@ def _candidates(text: str) -> list[_Gene]:
         gene = genes.generate(n)
         human: Json = _described(gene) | {"starts": (100 * n + 1, 100 * n + 38), "mane": f"{gene.refseq}.1"}
         mouse: Json = {"id": gene.ensembl.replace("ENS", "ENSMUS"), "symbol": gene.symbol.title(), "species": _MOUSE}
-        found += [_Gene(**human), _Gene(**human | mouse | {"mane": ""})]
+        mouse["mane"] = ""
+        found += [_Gene(**human), _Gene(**human | mouse)]
     return found
 
 
