@@ -6,7 +6,7 @@ from pydantic import Field
 
 from biorelay_contracts.curies import UNIPROT_PROTEIN
 from biorelay_contracts.operation import Example, Operation, Source
-from biorelay_contracts.replies import Candidate, CrossReferences, Keys, Match, Model, Page, Reply, links
+from biorelay_contracts.replies import Candidate, CrossReferences, Keys, Match, Model, Page, Reply, links, many
 from biorelay_contracts.requests import Integer, PagedRequest, Query, Request, Text
 
 MAX_MATCH_VALUES = 1_000
@@ -44,9 +44,48 @@ class GetProtein(Request):
     include_sequence: bool = Field(False, description="Add the sequence.")
     slim: bool = Field(False, description="No function or cross-references.")
     max_structures: Integer = Field(200, ge=0, le=20_000, description="PDB ids to list.")
+    include_annotations: bool = Field(False, description="Add GO terms, pathways, diseases, locations, variants.")
+    max_variants: Integer = Field(200, ge=0, le=20_000, description="Variants to list.")
 
 
-class Protein(ProteinSummary, Reply):
+class GoTerm(Model):
+    id: str = Field(description="Like GO:0005886.")
+    name: str | None = Field(None, description="The term's name.")
+    aspect: str | None = Field(None, description="biological_process, molecular_function or cellular_component.")
+
+
+class AnnotatedPathway(Model):
+    id: str = Field(description="Like Reactome:R-HSA-1227986.")
+    name: str | None = Field(None, description="The pathway's name.")
+
+
+class ProteinDisease(Model):
+    name: str | None = Field(None, description="Absent where UniProt has only a note.")
+    acronym: str | None = Field(None, description="What the notes of variants call it.")
+    omim: str | None = Field(None, description="The disease's OMIM number.")
+    note: str | None = Field(None, description="How the protein is involved.")
+
+
+class NaturalVariant(Model):
+    change: str = Field(description="Like T790M, E746_S752delinsD or 746_750del.")
+    position: int | None = Field(None, description="The first residue that changes, from 1.")
+    isoform: str | None = Field(None, description="The isoform that is counted in, if not the entry's own sequence.")
+    rsid: str | None = Field(None, description="Its id in dbSNP.")
+    note: str | None = Field(None, description="Where it was found, and its effect.")
+
+
+class Annotations(Model):
+    """What `include_annotations` adds to a protein."""
+
+    go_terms: list[GoTerm] = many("Gene Ontology terms, with include_annotations, as are the next four lists.")
+    pathways: list[AnnotatedPathway] = many("Reactome's pathways.")
+    diseases: list[ProteinDisease] = many("Diseases in which the protein is involved.")
+    locations: list[str] = many("Where it is in the cell. A place of one chain or isoform follows that one's name.")
+    variants: list[NaturalVariant] = many("The natural variants that UniProt curates, by position.")
+    variant_count: int | None = Field(None, description="How many there are, listed or not.")
+
+
+class ProteinRecord(ProteinSummary):
     length: int | None = Field(None, description="In amino acids.")
     function: str | None = Field(None, description="What the protein does, one line for each of UniProt's comments.")
     sequence: str | None = Field(None, description="The amino acids in one-letter code, with include_sequence.")
@@ -69,6 +108,10 @@ class Protein(ProteinSummary, Reply):
             "pdb",
         ),
     ] = links()
+
+
+class Protein(Annotations, ProteinRecord, Reply):
+    pass
 
 
 class MatchUniprot(Request):

@@ -33,7 +33,14 @@ from biorelay_contracts.validation import closest
 
 HAZARDS = "hazards"
 """The name in `fields` that stands for all the hazard columns."""
-_NOT_FIELDS = {"id", "score", "cross_references", "indexed_fields", *Reply.model_fields}
+_NOT_FIELDS = {
+    "id",
+    "score",
+    "cross_references",
+    "indexed_fields",
+    *Reply.model_fields,
+    *uniprot.Annotations.model_fields,
+}
 
 _GENE_MATCHES = Pace(keys_per_call=1_000, open_calls=3, keys_per_second=300, trial_keys=250)
 _ENSEMBL_MATCHES = _GENE_MATCHES._replace(keys_per_second=75)

@@ -28,6 +28,39 @@ _SECOND_ISOFORM_LENGTHS = {"P04637": 341, "P01116": 188, "P00533": 405}
 
 
 @dataclass(frozen=True)
+class _Annotations:
+    go_terms: Sequence[tuple[str, str]] = ()
+    """Each term's id and label."""
+    pathways: Sequence[tuple[str, str]] = ()
+    diseases: Sequence[tuple[str, str, str]] = ()
+    """Each disease's name, acronym and OMIM number."""
+    locations: Sequence[str] = ()
+    variants: Sequence[tuple[str, int, str, str, str]] = ()
+    """Each variant's residue, position, new residue, rs id and note."""
+
+
+_ANNOTATIONS = {
+    "P00533": _Annotations(
+        go_terms=[("GO:0005886", "C:plasma membrane"), ("GO:0005524", "F:ATP binding")],
+        pathways=[("R-HSA-177929", "Signaling by EGFR")],
+        diseases=[("Lung cancer", "LNCR", "211980")],
+        locations=["Cell membrane", "Endosome"],
+        variants=[
+            ("T", 790, "M", "rs121434569", "found in a lung cancer sample"),
+            ("L", 858, "R", "rs121434568", "found in a lung cancer sample"),
+        ],
+    ),
+    "P04637": _Annotations(
+        go_terms=[("GO:0005634", "C:nucleus"), ("GO:0006915", "P:apoptotic process")],
+        diseases=[("Li-Fraumeni syndrome", "LFS", "151623")],
+        locations=["Cytoplasm", "Nucleus"],
+        # The real entry has over a thousand variants. These are invented.
+        variants=[("A", position, new, "", "simulated") for position in range(2, 394) for new in "DGV"],
+    ),
+}
+
+
+@dataclass(frozen=True)
 class Entry:
     accession: str
     gene: Gene
@@ -36,6 +69,10 @@ class Entry:
     @property
     def isoforms(self) -> list[str]:
         return [f"{self.accession}-{n}" for n in (1, 2) if self.accession in _SECOND_ISOFORM_LENGTHS]
+
+    @property
+    def annotations(self) -> _Annotations:
+        return _ANNOTATIONS.get(self.accession, _Annotations())
 
     @property
     def sequence(self) -> str:
@@ -101,7 +138,7 @@ def _render(hit: Hit, fields: _Fields) -> dict[str, object]:
     links = [
         {"database": database, "id": value, "properties": [{"key": key, "value": text}]}
         for database, value, key, text in _cross_references(hit)
-        if fields.keep(True, f"xref_{database.lower()}")
+        if fields.keep(True, "go" if database == "GO" else f"xref_{database.lower()}")
     ]
     return without_empty(
         {
@@ -114,6 +151,7 @@ def _render(hit: Hit, fields: _Fields) -> dict[str, object]:
             "proteinDescription": fields.keep(_description(hit), "protein_name"),
             "genes": _genes(hit, fields),
             "comments": _comments(hit, fields),
+            "features": fields.keep([_variant(*each) for each in hit.annotations.variants], "ft_variant"),
             "uniProtKBCrossReferences": links,
             "sequence": _sequence(hit, fields),
         }
@@ -136,6 +174,8 @@ def _cross_references(entry: Entry) -> Iterator[tuple[str, str, str, str]]:
         ("GeneID", str(gene.id or ""), "Description", "-"),
         ("HGNC", gene.hgnc, "GeneName", gene.symbol),
         ("MIM", gene.omim, "Type", "gene"),
+        *(("GO", term, "GoTerm", label) for term, label in entry.annotations.go_terms),
+        *(("Reactome", pathway, "PathwayName", name) for pathway, name in entry.annotations.pathways),
     ]
     return (link for link in candidates if link[1])
 
@@ -181,7 +221,30 @@ def _comments(entry: Entry, fields: _Fields) -> object:
             for place, isoform in enumerate(entry.isoforms, 1)
         ]
         comments.append({"commentType": "ALTERNATIVE PRODUCTS", "isoforms": isoforms})
+    if fields.keep(entry.annotations.locations, "cc_subcellular_location"):
+        places = [{"location": {"value": place}} for place in entry.annotations.locations]
+        comments.append({"commentType": "SUBCELLULAR LOCATION", "subcellularLocations": places})
+    if fields.keep(True, "cc_disease"):
+        comments += [_disease(*each) for each in entry.annotations.diseases]
     return comments
+
+
+def _disease(name: str, acronym: str, omim: str) -> object:
+    link = {"database": "MIM", "id": omim}
+    return {"commentType": "DISEASE", "disease": {"diseaseId": name, "acronym": acronym, "diseaseCrossReference": link}}
+
+
+def _variant(old: str, position: int, new: str, rsid: str, note: str) -> object:
+    place = {"value": position, "modifier": "EXACT"}
+    return without_empty(
+        {
+            "type": "Natural variant",
+            "location": {"start": place, "end": place},
+            "description": f"{note}; dbSNP:{rsid}" if rsid else note,
+            "featureCrossReferences": [{"database": "dbSNP", "id": rsid}] if rsid else None,
+            "alternativeSequence": {"originalSequence": old, "alternativeSequences": [new]},
+        }
+    )
 
 
 def _sequence(entry: Entry, fields: _Fields) -> object:

@@ -2,6 +2,7 @@
 
 from biorelay_contracts.sources.uniprot import GET_PROTEIN, MATCH_UNIPROT, SEARCH_UNIPROT
 from biorelay_workers.kit import Handler, Quota, Service, Upstream
+from biorelay_workers.sources.uniprot.annotations import ANNOTATIONS
 from biorelay_workers.sources.uniprot.matching import match_uniprot
 from biorelay_workers.sources.uniprot.proteins import ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, get_protein
 from biorelay_workers.sources.uniprot.queries import ENTRIES_BY_TERM, SEARCH, TAXA
@@ -13,7 +14,7 @@ SERVICE = Service(
         Handler(GET_PROTEIN, get_protein),
         Handler(MATCH_UNIPROT, match_uniprot),
     ),
-    lookups=(ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, SEARCH, ENTRIES_BY_TERM, TAXA),
+    lookups=(ENTRIES, ENTRIES_OR_RETIRED, SINGLE_ENTRY, ANNOTATIONS, SEARCH, ENTRIES_BY_TERM, TAXA),
     upstream=lambda environment: Upstream("https://rest.uniprot.org", Quota(per_second=5), timeout=30),
     calls=("entrez",),
 )

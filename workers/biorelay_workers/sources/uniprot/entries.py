@@ -125,7 +125,7 @@ def read_entry(row: Row, release: str | None, detail: Detail = "links") -> Entry
             for accession in isoform["isoformIds"]
         },
         length=row["sequence"]["length"] if whole else None,
-        function=_function(comments) if whole else None,
+        function=_function(row) if whole else None,
         sequence=row["sequence"].get("value") if detail == "sequence" else None,
         cross_references={key: values for key, values in found.items() if whole or key in LINK_KEYS},
         release=release,
@@ -149,15 +149,20 @@ def _symbols(row: Row) -> list[str]:
     return [gene["geneName"]["value"] for gene in row.get("genes", []) if "geneName" in gene]
 
 
-def _function(comments: list[Row]) -> str | None:
-    """The protein's function, one line a comment. A comment on a single chain or isoform starts with its name."""
-    lines = [
-        f"{comment['molecule']}: {text['value']}" if comment.get("molecule") else text["value"]
-        for comment in comments
-        if comment["commentType"] == "FUNCTION"
-        for text in comment.get("texts", [])
-    ]
+def _function(row: Row) -> str | None:
+    """The protein's function, one line a comment."""
+    comments = comments_of(row, "FUNCTION")
+    lines = [with_molecule(comment, text["value"]) for comment in comments for text in comment.get("texts", [])]
     return "\n".join(lines) or None
+
+
+def comments_of(row: Row, kind: str) -> list[Row]:
+    return [comment for comment in row.get("comments", []) if comment["commentType"] == kind]
+
+
+def with_molecule(comment: Row, text: str) -> str:
+    """The text, after the name of the chain or isoform if the comment is about only one."""
+    return f"{comment['molecule']}: {text}" if comment.get("molecule") else text
 
 
 def _cross_references(own: str, rows: list[Row]) -> CrossReferences:

@@ -9,6 +9,7 @@ from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.replies import CrossReferences, cross_references
 from biorelay_contracts.sources.uniprot import GetProtein, Protein
 from biorelay_workers.kit import Call, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.sources.uniprot.annotations import fetch_annotations, fitting_variants
 from biorelay_workers.sources.uniprot.entries import (
     FIELDS,
     LIFETIME,
@@ -122,7 +123,7 @@ async def get_protein(request: GetProtein, call: Call) -> Protein:
         raise _not_found(request.uniprot_id, entry)
     if asked != whole:
         entry = await _isoform(call, entry, asked)
-    return Protein(
+    protein = Protein(
         **dict(entry.summary),
         length=entry.length,
         function=None if request.slim else entry.function,
@@ -130,6 +131,23 @@ async def get_protein(request: GetProtein, call: Call) -> Protein:
         cross_references={} if request.slim else _limit_structures(entry, request.max_structures, call),
         provenance=call.provenance(entry.release),
     )
+    return await _with_annotations(call, protein, request) if request.include_annotations else protein
+
+
+async def _with_annotations(call: Call, protein: Protein, request: GetProtein) -> Protein:
+    """The record with its entry's annotations. It cites the older release, if the cache holds two."""
+    entry_id, _, isoform = protein.id.partition("-")
+    found = await fetch_annotations(call, UNIPROT_PROTEIN.local(entry_id))
+    if found is None:
+        return protein.model_copy(update={"provenance": call.provenance(protein.provenance.source_version)})
+    if isoform:
+        call.warn("isoform", f"The annotations, and the positions of variants, are those of {entry_id}.")
+    release = min(filter(None, [protein.provenance.source_version, found.release]), default=None)
+    variants = found.annotations.variants
+    others = {"variants": [], "variant_count": len(variants), "provenance": call.provenance(release)}
+    protein = protein.model_copy(update=dict(found.annotations) | others)
+    protein.variants = fitting_variants(variants, request.max_variants, len(protein.encode()), call)
+    return protein
 
 
 def _limit_structures(entry: Entry, most: int, call: Call) -> CrossReferences:
