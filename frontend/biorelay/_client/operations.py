@@ -964,6 +964,8 @@ class Operations(ABC):
         include_sequence: bool = False,
         slim: bool = False,
         max_structures: int = 200,
+        include_annotations: bool = False,
+        max_variants: int = 200,
         fresh: bool = False,
     ) -> uniprot.Protein:
         """A protein's function and cross-references. Take the id from search_uniprot.
@@ -973,6 +975,8 @@ class Operations(ABC):
             include_sequence: Add the sequence.
             slim: No function or cross-references.
             max_structures: PDB ids to list.
+            include_annotations: Add GO terms, pathways, diseases, locations, variants.
+            max_variants: Variants to list.
             fresh: Skip the cache.
         """
         return await self._call(
@@ -982,6 +986,8 @@ class Operations(ABC):
             include_sequence=include_sequence,
             slim=slim,
             max_structures=max_structures,
+            include_annotations=include_annotations,
+            max_variants=max_variants,
         )
 
     async def match_uniprot(
@@ -1926,6 +1932,8 @@ class BlockingOperations(ABC):
         include_sequence: bool = False,
         slim: bool = False,
         max_structures: int = 200,
+        include_annotations: bool = False,
+        max_variants: int = 200,
         fresh: bool = False,
     ) -> uniprot.Protein:
         """A protein's function and cross-references. Take the id from search_uniprot.
@@ -1935,6 +1943,8 @@ class BlockingOperations(ABC):
             include_sequence: Add the sequence.
             slim: No function or cross-references.
             max_structures: PDB ids to list.
+            include_annotations: Add GO terms, pathways, diseases, locations, variants.
+            max_variants: Variants to list.
             fresh: Skip the cache.
         """
         return self._call(
@@ -1944,6 +1954,8 @@ class BlockingOperations(ABC):
             include_sequence=include_sequence,
             slim=slim,
             max_structures=max_structures,
+            include_annotations=include_annotations,
+            max_variants=max_variants,
         )
 
     def match_uniprot(
