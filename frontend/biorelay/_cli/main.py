@@ -1,6 +1,7 @@
 """The entry point. Only the chosen command's module is imported, so that the others cost no time."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -99,6 +100,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     if chosen in ("call", "annotate"):
         # These mostly import modules and keep what they build. Collecting garbage would take a quarter of their time.
         gc.set_threshold(200_000)
+        atexit.register(gc.freeze)  # Python collects once more as it exits.
     parser, command = build_parsers(chosen)
     if command:
         options, unknown = command.parse_known_intermixed_args(rest)
