@@ -3,7 +3,6 @@
 import errno
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import ExitStack
 
 from biorelay_contracts.errors import Reason, ServiceUnavailableError
@@ -16,7 +15,7 @@ DISK_RETRY_AFTER = 60
 
 def resource_error(cause: BaseException, folder: object = None) -> ServiceUnavailableError | None:
     """The error for a failure that comes from a full disk under `folder` or a lack of open files, or else None."""
-    numbers = set(_error_numbers(cause))
+    numbers = {error.errno for error in _causes(cause) if isinstance(error, OSError)}
     if numbers & {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
         return disk_full(folder or getattr(cause, "filename", None))
     # SQLite and the resolver of host names do not pass the system's error on.
@@ -43,15 +42,13 @@ def _too_many_files() -> ServiceUnavailableError:
     )
 
 
-def _error_numbers(error: BaseException | None) -> Iterator[int | None]:
-    """The `errno` of an error and of all that led to it."""
-    while error:
-        if isinstance(error, OSError):
-            yield error.errno
-        elif isinstance(error, BaseExceptionGroup):
-            for member in error.exceptions:
-                yield from _error_numbers(member)
-        error = error.__cause__ or error.__context__
+def _causes(error: BaseException) -> list[BaseException]:
+    """An error and all that led to it, each once. An error that is raised again from its wrapper makes a circle."""
+    found = [error]
+    for each in found:
+        members = each.exceptions if isinstance(each, BaseExceptionGroup) else ()
+        found += [cause for cause in (*members, each.__cause__ or each.__context__) if cause and cause not in found]
+    return found
 
 
 def _is_out_of_files() -> bool:
