@@ -4,14 +4,15 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from biorelay_simulator.faults import MAX_SECONDS, Fault, is_duration
 from biorelay_simulator.source import Request
 
 _ID_SEPARATOR = re.compile(r"[,\r\n]+|[ +]OR[ +]")
-_LISTS_OF_FIELDS = ("fields", "only")
-"""Parameters that list the fields wanted, and so say nothing about the size of a batch."""
+_LISTS_OF_FIELDS = ("fields", "only", "property")
+"""Parameters and path segments that name the fields wanted, which say nothing about the size of a batch."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class Habits:
 
 def _lists_in(request: Request) -> Iterator[list[str]]:
     """Everything in a request that could be its list of ids. The longest is taken for that."""
-    yield from (_ID_SEPARATOR.split(segment) for segment in request.path.split("/"))
+    for name, segment in pairwise(request.path.split("/")):
+        if name not in _LISTS_OF_FIELDS:
+            yield _ID_SEPARATOR.split(segment)
     for name, values in request.params.items():
         if name not in _LISTS_OF_FIELDS:
             yield [item for value in values for item in _ID_SEPARATOR.split(value)]

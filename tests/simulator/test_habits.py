@@ -37,6 +37,7 @@ def test_a_batch_past_the_largest_times_out(sources, http):
     "request_",
     [
         Request("GET", "/molecule/1,2,3/json", {}, {}),
+        Request("GET", "/cid/1,2,3/property/a,b,c,d/JSON", {}, {}),
         Request("GET", "/summary", {"id": ["1", "2", "3"], "fields": ["a,b,c,d"]}, {}),
         Request("GET", "/search", {"term": ["a OR b OR c"]}, {}),
         Request("POST", "/network", {"identifiers": ["a\rb\rc"]}, {}),
