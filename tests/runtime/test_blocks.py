@@ -87,6 +87,13 @@ async def test_refusals_with_answers_between_them_are_no_block():
     assert all(reply["success"] for reply in replies)
 
 
+async def test_a_rejected_key_is_an_answer_that_ends_a_run_of_refusals():
+    async with rig() as toy:
+        toy.api.script = [httpx.Response(503)] * 3 + [None] + [httpx.Response(503)] * 2
+        assert (await toy.get("bad"))["error"]["code"] == "UNRESOLVED_ENTITY"
+        assert (await toy.get("k"))["success"]
+
+
 async def test_a_pause_is_told_at_once_even_behind_a_patient_caller():
     async def impatient():
         await anyio.sleep(10)

@@ -4,6 +4,7 @@ import anyio
 import httpx
 import pytest
 
+from biorelay_workers.kit import Quota
 from tests.support.toy import gather, rig
 
 
@@ -55,6 +56,40 @@ async def test_an_outage_is_not_probed_key_by_key(status):
         toy.api.status_for_all, sent = None, len(toy.api.arrivals)
         assert not failed(await ask_all(toy, keys("k", 100)))
     assert sizes(toy, sent) == [100]
+
+
+async def test_an_outage_by_time_outs_does_not_cut_a_long_queue_into_tiny_batches():
+    async with rig() as toy:
+        toy.api.status_for_all = 504
+        await ask_all(toy, keys("k", 400), timeout=120)
+    assert len(toy.api.arrivals) <= 32
+
+
+@pytest.mark.parametrize("latency", [8, 1000])
+async def test_small_requests_in_a_slow_spell_leave_the_batch_size_alone(latency):
+    async with rig(timeout=20) as toy:
+        toy.api.latency = latency
+        for pair in range(3):
+            await ask_all(toy, keys(f"pair{pair}-", 2), timeout=10)
+        await anyio.sleep(20)
+        toy.api.latency, sent = 0.15, len(toy.api.arrivals)
+        await ask_all(toy, keys("k", 100))
+    assert sizes(toy, sent) == [100]
+
+
+@pytest.mark.parametrize("place", [0, 99])
+async def test_a_record_on_which_the_source_hangs_is_found_within_a_bulk_deadline(place):
+    async with rig(timeout=35) as toy:
+        toy.api.hangs_on = lambda keys: f"k{place}" in keys
+        assert list(failed(await ask_all(toy, keys("k", 100), timeout=120))) == [f"k{place}"]
+    assert len(toy.api.arrivals) <= 30
+
+
+async def test_a_batch_that_hung_is_split_before_the_next_takes_the_only_place_in_flight():
+    async with rig(quota=Quota(1, in_flight=1, rest=1), timeout=60) as toy:
+        toy.api.hangs_on = lambda keys: len(keys) > 25
+        replies = await ask_all(toy, keys("k", 150), timeout=120)
+    assert len(replies) - len(failed(replies)) >= 50
 
 
 async def test_batches_shrink_until_they_pass_and_grow_again_slowly():

@@ -101,6 +101,7 @@ class ToyApi:
     largest_batch: int = 100
     """A larger one times out."""
     status_for_all: int | None = None
+    hangs_on: object = lambda keys: False
     arrivals: list = field(default_factory=list)
 
     async def answer(self, request):
@@ -108,6 +109,8 @@ class ToyApi:
         keys = parse_qs(request.content.decode()).get("key", [])
         self.arrivals.append(arrival := Arrival(request.url.path, keys, anyio.current_time()))
         scripted = self.script.pop(0) if self.script else None
+        if self.hangs_on(keys):
+            await anyio.sleep_forever()
         await anyio.sleep(self.latency + self.seconds_per_key * len(keys))
         arrival.finished = anyio.current_time()
         if isinstance(scripted, Exception):

@@ -87,6 +87,13 @@ async def test_any_surprise_falls_back_to_single_names(ask, simulator, fault):
     assert len(simulator.requests()) <= 20 + 1 + 4
 
 
+@pytest.mark.parametrize("path", ["/pug.cgi", "/.fetch/"])
+async def test_a_busy_moment_does_not_turn_a_list_into_single_names(ask, simulator, path):
+    simulator.inject("pubchem", Fault(status=503, path=path))
+    page = await ask("match_compounds", values=names(20))
+    assert (first_names(page), warning_codes(page), single_names(simulator)) == (names(20), [], [])
+
+
 async def test_a_name_without_a_line_is_asked_for_alone(ask, simulator):
     lines = "".join(f"simulin-{n}\t{generated.cid(n)}\n" for n in range(2, 21))
     simulator.inject("pubchem", Fault(status=200, body=lines, path="/.fetch/"))

@@ -152,7 +152,7 @@ class Lookup(Generic[KeyT, ValueT]):
     caches_as: "Lookup[KeyT, ValueT] | None" = None
     """Another way to fetch the same values, whose cache entries this lookup reads and writes."""
     retries: bool = True
-    """False where the handler has a fallback: the first failure is then final, and a batch is never split."""
+    """False where the handler has a fallback: only a busy source is then asked again, and no batch is split."""
     pace: float = 1
     """The share of the quota that these requests may use, for a kind that the source resents in bulk."""
 

@@ -25,7 +25,7 @@ from biorelay_workers.kit.lookup import Parser
 from biorelay_workers.runtime.cache import Cache, Entry
 from biorelay_workers.runtime.jobs import Job
 from biorelay_workers.runtime.queue import JobQueue
-from biorelay_workers.runtime.ratelimit import Permit, PermitExpired, RateLimiter, Wait
+from biorelay_workers.runtime.ratelimit import Permit, PermitExpired, RateLimiter, SourcePaused, Wait
 from biorelay_workers.runtime.responses import ResponseReader
 from biorelay_workers.runtime.retry import Retrier
 from biorelay_workers.runtime.settings import WorkerSettings
@@ -104,7 +104,7 @@ class Actor:
                 await self._attempt(batch, permit)
             else:
                 await permit.release()
-        except PermitExpired:
+        except (PermitExpired, SourcePaused):
             self._queue.requeue(batch)
         except BiorelayError as error:
             self._queue.fail(batch, self._reader.without_secrets(error))
@@ -188,8 +188,10 @@ class Actor:
             if error.reason == Reason.REFUSED:
                 await throttle.note_refusal(refusals, self._retrier.delay_after(refusals))
             raise
-        if permit.refusals:
-            await throttle.forget_refusals()
+        except InputRejected:
+            await throttle.note_answer(permit.refusals)
+            raise
+        await throttle.note_answer(permit.refusals)
 
     def _connect(self) -> "HttpClient":
         if self._http is None:

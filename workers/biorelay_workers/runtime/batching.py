@@ -15,6 +15,8 @@ MAX_EXTRAPOLATION = 4
 """The factor by which an estimate may exceed the largest batch that was timed."""
 SHARE_OF_TIMEOUT = 1 / 3
 """The share of its time-out that a request may take before batches shrink."""
+SMALL_BATCH = 10
+"""Keys below which a slow request says more about the source than about the size of its batch."""
 GROWTH_DELAY, DOUBLING_TIME = 60.0, 120.0
 """Seconds after shrinking until batches grow again, and in which they then double."""
 SUSPECT_LIFETIME = 600.0
@@ -32,6 +34,7 @@ class BatchPolicy:
         self._limit, self._limit_set_at = lookup.batch_size, 0.0
         self._timings: deque[tuple[int, float]] = deque(maxlen=TIMINGS_KEPT)
         self._suspects: dict[str, float] = {}
+        self._last_unanswered_timeout = -math.inf
 
     @property
     def limit(self) -> int:
@@ -51,10 +54,27 @@ class BatchPolicy:
             seconds_per_key = sum(durations) / sum(sizes)
         return int(min(seconds / seconds_per_key if seconds_per_key > 0 else math.inf, MAX_EXTRAPOLATION * max(sizes)))
 
+    def is_slow(self, seconds: float) -> bool:
+        return seconds > self._time_allowed
+
     def note_timing(self, keys: int, seconds: float) -> None:
+        """Record an answered request, and shrink the batches if its keys made it slow."""
         self._timings.append((keys, seconds))
-        if keys > 1 and seconds > self._time_allowed and (fitting := self.keys_within(self._time_allowed) or 1) < keys:
-            self.shrink_to(fitting)
+        self._last_unanswered_timeout = -math.inf
+        if keys >= SMALL_BATCH and self.is_slow(seconds):
+            fitting = self.keys_within(self._time_allowed) or 1
+            if fitting < keys:
+                self.shrink_to(fitting)
+
+    def note_timeout(self, keys: int) -> None:
+        """Shrink the batches at once, as the callers may be gone before a bisection could show the cause.
+
+        A run of time-outs with no answer between them counts as one, or an outage would end in batches of one key.
+        """
+        now = anyio.current_time()
+        if keys >= SMALL_BATCH and now - self._last_unanswered_timeout > self._time_allowed:
+            self._last_unanswered_timeout = now
+            self.shrink_to(keys // 2)
 
     def shrink_to(self, keys: int) -> None:
         """Lower the limit, by half at most, as one mishap with a small batch says little about large ones."""
@@ -86,6 +106,8 @@ class Bisection:
     """The lookup's batch limit when the trouble began."""
     source_has_answered: bool = False
     failures_in_a_row: int = 0
+    is_slow: bool = False
+    """Whether a failure took long to come, as when the source hangs. Time is then scarcer than requests."""
 
     def __post_init__(self) -> None:
         self.smallest_failure = self.keys_left
@@ -96,6 +118,16 @@ class Bisection:
     def source_is_up(self) -> bool:
         """Whether splitting is worth its requests. In an outage it would only probe the source key by key."""
         return self.source_has_answered and self.failures_in_a_row <= MAX_FAILURES_IN_A_ROW
+
+    @property
+    def parts(self) -> int:
+        """Into how many parts to split a batch. Halving 100 keys would mean sitting through seven time-outs."""
+        return 10 if self.is_slow else 2
+
+    @property
+    def size_to_try(self) -> int:
+        """The batch size to go on with, if size was the trouble. Where a wrong guess costs a time-out, it is lower."""
+        return self.smallest_failure // (4 if self.is_slow else 2)
 
     def note_answer(self, keys: int) -> None:
         self.keys_left -= keys

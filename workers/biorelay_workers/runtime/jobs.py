@@ -51,7 +51,7 @@ class Job:
     failures: int = 0
     last_error: BiorelayError | None = None
     split_group: Hashable = None
-    """The job shares a request only with jobs of the same group, such as its half of a batch that was split."""
+    """The job shares a request only with jobs of the same group, such as its part of a batch that was split."""
     bisection: Bisection | None = None
     was_probe: bool = False
 

@@ -14,7 +14,7 @@ from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import BiorelayError, RateLimitedError, Reason, UpstreamError, error_from
 from biorelay_contracts.protocol import Priority
 from biorelay_workers.kit import Fetch, Lookup, Upstream
-from biorelay_workers.runtime.batching import BatchPolicy
+from biorelay_workers.runtime.batching import BatchPolicy, Bisection
 from biorelay_workers.runtime.cache import Entry
 from biorelay_workers.runtime.jobs import Job, Schedule, Waiter
 
@@ -45,6 +45,8 @@ class _Item(NamedTuple):
     """A job's place in a heap. A job has one for each of its waiters."""
 
     due: float
+    is_untried: bool
+    """Among equally urgent jobs a retry goes first, as it may show what the untried ones would run into."""
     number: int
     waiter: Waiter
     job: Job
@@ -263,6 +265,8 @@ class JobQueue:
                         waiter.settle(job, error)
 
     def _batch_limit(self, turn: Turn) -> int:
+        if isinstance(turn.lane.split_group, Bisection):
+            return turn.lane.lookup.batch_size  # A failed batch stays together, as one probe will do for all of it.
         policy = self.policy_of(turn.lane.lookup)
         people_are_near = anyio.current_time() - self._last_interactive < PEOPLE_STAY
         if turn.priority == "bulk" and self._upstream.quota.in_flight == 1 and people_are_near:
@@ -274,7 +278,7 @@ class JobQueue:
     def _push(self, job: Job, waiter: Waiter) -> None:
         schedule = waiter.schedule
         lane = _Lane(job.lookup, job.lookup.batch_key(job.fetch.key), job.split_group)
-        item = _Item(schedule.deadline - schedule.slack, next(self._numbers), waiter, job)
+        item = _Item(schedule.deadline - schedule.slack, job.sent_at is None, next(self._numbers), waiter, job)
         self._queued[schedule.options.priority].push(lane, item)
         self._last_added = anyio.current_time()
         self._work_added.set()
@@ -299,7 +303,7 @@ def _first_lane(lanes: dict[_Lane, list[_Item]]) -> _Lane | None:
 def _front(lane: _Lane, heap: list[_Item]) -> _Item | None:
     """A heap's first item that still counts. Those before it are dropped."""
     while heap:
-        _, _, waiter, job = heap[0]
+        waiter, job = heap[0].waiter, heap[0].job
         if job.state == "queued" and job.split_group == lane.split_group and waiter in job.waiters:
             return heap[0]
         heapq.heappop(heap)

@@ -28,6 +28,8 @@ PERMIT_LIFETIME = 2.5
 RENEWAL_INTERVAL = 0.5
 MAX_SLEEP = 0.1
 """Seconds between attempts to get a permit, at most. Another's permit can end sooner than its entry says."""
+SHORT_PAUSE = 5.0
+"""Seconds of a pause that begun work sits out. In a longer one it goes back to the queue, which tells its callers."""
 TURN_POLL_INTERVAL = 0.03
 TICKET_LIFETIME = 1.0
 BULK_HANDICAP = 3.0
@@ -68,29 +70,34 @@ class RateLimiter:
         self._quota = quota
         self._margin = margin
         self._spacing_key = f"{source}:spacing"
+        self._begun_waiting = 0
 
-    async def try_acquire(self, priority: Priority, pace: float = 1) -> "Permit | Wait":
+    async def try_acquire(self, priority: Priority, pace: float = 1, *, begun: bool = False) -> "Permit | Wait":
         """A permit to use at once, or how long to wait. Waiting keeps a place until `fair_queue.leave`.
 
-        `pace` is the share of the quota that requests of this kind may use.
+        `pace` is the share of the quota that requests of this kind may use. Work that has `begun` goes first.
         """
-        granted = await self._attempt(priority, pace)
+        granted = await self._attempt(priority, pace, begun)
         # Bulk work that cannot use its turn must not hold up a person's in another process.
         keeps_place = isinstance(granted, Wait) and not granted.bulk_is_full
         await (self.fair_queue.join(priority) if keeps_place else self.fair_queue.leave())
         return granted
 
     async def acquire(self, timeout: float) -> "Permit":
-        """A permit for a further request of work that has begun, such as a redirect. A long pause is raised."""
-        with anyio.move_on_after(timeout):
-            while isinstance(granted := await self.try_acquire("interactive"), Wait):
-                if granted.refusal and granted.seconds > timeout:
-                    raise granted.refusal
-                await granted.sleep()
-            return granted
+        """A permit for a further request of work that has begun, such as a poll or a redirect."""
+        self._begun_waiting += 1
+        try:
+            with anyio.move_on_after(timeout):
+                while isinstance(granted := await self.try_acquire("interactive", begun=True), Wait):
+                    if granted.refusal and granted.seconds > SHORT_PAUSE:
+                        raise SourcePaused
+                    await granted.sleep()
+                return granted
+        finally:
+            self._begun_waiting -= 1
         raise missed_deadline()
 
-    async def _attempt(self, priority: Priority, pace: float) -> "Permit | Wait":
+    async def _attempt(self, priority: Priority, pace: float, begun: bool) -> "Permit | Wait":
         keys = self.throttle.key, self.fair_queue.key, self._spacing_key, self._bulk_window.key
         signals, tickets, spacing, bulk_in_flight = await self._store.holders(*keys)
         throttle = ThrottleState.from_slots(signals)
@@ -100,7 +107,7 @@ class RateLimiter:
             return Wait(restart_delay)
         if priority == "bulk" and len(bulk_in_flight) >= self._bulk_window.amount < self._quota.in_flight:
             return Wait(TURN_POLL_INTERVAL, bulk_is_full=True)
-        if not self.fair_queue.is_our_turn(tickets, priority):
+        if (self._begun_waiting and not begun) or not self.fair_queue.is_our_turn(tickets, priority):
             return Wait(TURN_POLL_INTERVAL)
         pace = min(pace, throttle.pace)
         # Evenly spaced bulk requests free their places one by one, so a person never waits a whole window.
@@ -117,6 +124,10 @@ class RateLimiter:
     def _windows_for(self, priority: Priority, throttle: ThrottleState) -> list["Window"]:
         probe = [self._probe_window] if throttle.refusals else []
         return probe + self.windows + ([self._bulk_window] if priority == "bulk" else [])
+
+
+class SourcePaused(Exception):
+    """A long pause has begun between two requests of one batch."""
 
 
 class PermitExpired(Exception):

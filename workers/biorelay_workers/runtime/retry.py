@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import anyio
 
 from biorelay_contracts.errors import BiorelayError, Reason
-from biorelay_workers.kit import SourceFailure
+from biorelay_workers.kit import SourceBusy, SourceFailure
 from biorelay_workers.runtime.batching import Bisection
 from biorelay_workers.runtime.jobs import Job
 from biorelay_workers.runtime.queue import JobQueue
@@ -50,7 +50,7 @@ class Retrier:
             self._split(rest, bisection)
         elif not bisection.keys_left:
             # No record was at fault, which leaves the size.
-            self._queue.policy_of(batch[0].lookup).shrink_to(bisection.smallest_failure // 2)
+            self._queue.policy_of(batch[0].lookup).shrink_to(bisection.size_to_try)
 
     def after_rejection(self, batch: list[Job], sent: list[Job], error: BiorelayError) -> None:
         """Split a batch of which the source rejects a key, until the error reaches only that key."""
@@ -75,32 +75,41 @@ class Retrier:
             self._learn_from_failure(sent, bisection, failure)
             if len(batch) > 1 and bisection.source_is_up:
                 return self._split(batch, bisection)
+            if len(sent) > 1 and bisection.is_slow:
+                # The wait for the failure was delay enough, and the probe should go before another such batch does.
+                return await self.retry(dict.fromkeys(batch, failure), at_once=True)
         return await self.retry(dict.fromkeys(batch, failure))
 
-    async def retry(self, failed: Mapping[Job, SourceFailure]) -> None:
+    async def retry(self, failed: Mapping[Job, SourceFailure], *, at_once: bool = False) -> None:
         """Queue failed jobs again after a delay: the same for all, so that they can share a request again."""
         first = next(iter(failed.values()))
-        delay = first.retry_after or self.delay_after(1 + max(job.failures for job in failed))
+        delay = first.retry_after or (0 if at_once else self.delay_after(1 + max(job.failures for job in failed)))
         errors = {failure: self._reader.error_for(failure, delay) for failure in set(failed.values())}
         for job, failure in failed.items():
             job.failures += 1
-            if job.failures > len(self._delays) or not job.lookup.retries:
+            if job.failures > self._retries_for(job, failure):
                 self._queue.finish(job, errors[failure])
             else:
                 self._queue.back_off(job, errors[failure], until=anyio.current_time() + delay)
         await anyio.sleep(delay)
         self._queue.requeue(failed)
 
+    def _retries_for(self, job: Job, failure: SourceFailure) -> int:
+        if job.lookup.retries:
+            return len(self._delays)
+        # A busy source says nothing against the lookup, and the handler's fallback would ask more of it.
+        return 1 if isinstance(failure, SourceBusy) else 0
+
     def _learn_from_failure(self, sent: list[Job], bisection: Bisection, failure: SourceFailure) -> None:
         policy = self._queue.policy_of(sent[0].lookup)
         bisection.note_failure(len(sent))
+        bisection.is_slow |= policy.is_slow(anyio.current_time() - (sent[0].sent_at or 0))
         if len(sent) == 1:
             policy.restore(bisection.limit_before)
             if bisection.source_is_up:
                 policy.suspect(sent[0].fetch.key_json)
         elif failure.reason is Reason.TIMEOUT:
-            # At once, as the callers may be gone before a bisection could show it.
-            policy.shrink_to(len(sent) // 2)
+            policy.note_timeout(len(sent))
 
     def _bisection_of(self, batch: list[Job]) -> Bisection:
         """The bisection that the batch is a part of, which begins now if there is none."""
@@ -112,14 +121,14 @@ class Retrier:
         return bisection
 
     def _split(self, batch: list[Job], bisection: Bisection) -> None:
-        bisection.requests_left -= min(2, len(batch))
+        bisection.requests_left -= min(bisection.parts, len(batch))
         if bisection.requests_left < 0:
             failure = SourceFailure("failed on a request that this lookup shared with many faulty ones")
             return self._fail(batch, self._reader.error_for(failure, 0))
-        halves = object(), object()
+        parts = [object() for _ in range(bisection.parts)]
         for place, job in enumerate(batch):
-            # A half that fails is not sent whole a second time, and a lone key keeps two retries.
-            job.split_group, job.failures, job.last_error = halves[2 * place // len(batch)], 1, None
+            # A part that fails is not sent whole a second time, and a lone key keeps two retries.
+            job.split_group, job.failures, job.last_error = parts[len(parts) * place // len(batch)], 1, None
         return self._queue.requeue(batch)
 
     def _fail(self, batch: list[Job], error: BiorelayError) -> None:

@@ -21,7 +21,7 @@ PACE_AFTER_A_PAUSE = 0.2
 REFUSALS_IN_A_BLOCK = 5
 """Refusals in a row that mean a block: one more than a single call's attempts, which a busy spell can outlast."""
 REFUSAL_LIFETIME = 600.0
-FIRST_BLOCK, LONGEST_BLOCK = 300.0, HOUR
+FIRST_BLOCK, LONGEST_BLOCK = 300, HOUR
 
 # A kind of pause, so that workers of release 0.1, which know no blocks, obey it too.
 _BLOCK = "pause:blocked"
@@ -84,9 +84,11 @@ class Throttle:
         await self._set(f"refusals:{refusals}", seconds + LONGEST_BLOCK)
         raise self.error(ThrottleState(seconds, blocked=True))
 
-    async def forget_refusals(self) -> None:
-        with suppress(ServiceUnavailableError):
-            await self._clear("refusals:")
+    async def note_answer(self, refusals: int) -> None:
+        """End a run of refusals. A request that was sent before there were any shows nothing about them."""
+        if refusals:
+            with suppress(ServiceUnavailableError):
+                await self._clear("refusals:")
 
     async def lift_pause(self) -> None:
         """End any pause now. The refusals are remembered, so one request tries the source before the others do."""
