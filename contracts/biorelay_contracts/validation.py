@@ -66,7 +66,7 @@ def check_size(body: bytes) -> None:
 
 def parse_request(model: type[RequestT], body: bytes) -> RequestT:
     """The request that a JSON body holds. Raises a `BiorelayError` about the first thing that is wrong."""
-    arguments = _decode(body)
+    arguments = decode_arguments(body)
     if unknown := [name for name in arguments if name not in model.model_fields]:
         raise unknown_argument(unknown[0], _best_guess(model, unknown[0], arguments), model.arguments())
     try:
@@ -106,7 +106,8 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", excerpt(name))]
 
 
-def _decode(body: bytes) -> dict[str, Any]:
+def decode_arguments(body: bytes) -> dict[str, Any]:
+    """The JSON object that a request's body must be."""
     check_size(body)
     hint = 'Send the arguments as one flat JSON object, such as {"query": "aspirin"}.'
     try:
