@@ -20,7 +20,8 @@ RUN pip --python /opt/biorelay/bin/python install --no-deps .
 # For the load test and the integration tests, which start their own servers and need no network.
 FROM base AS checks
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends docker-compose git nats-server nodejs npm redis-server wget \
+    && apt-get install --yes --no-install-recommends \
+        chromium curl docker-compose git nats-server nodejs npm redis-server wget \
     && rm -rf /var/lib/apt/lists/* \
     && install --directory --owner biorelay /src
 USER 10001
@@ -36,7 +37,7 @@ FROM base AS runtime
 COPY --from=build /opt/biorelay /opt/biorelay
 COPY deploy/probe /usr/local/bin/probe
 # A new volume takes its owner from here.
-RUN install --directory --owner biorelay /var/lib/biorelay/index
+RUN install --directory --owner biorelay /var/lib/biorelay/index /var/lib/biorelay/access
 ENV PATH=/opt/biorelay/bin:$PATH
 USER 10001
 CMD ["biorelay", "--help"]

@@ -48,7 +48,7 @@ x-biorelay: &biorelay
   init: true
   # Large upstream replies are spooled here.
   tmpfs: [/tmp]
-  # Longer than a worker (15 s) or the MCP server (32 s) takes to finish its calls.
+  # Longer than a worker (15 s) or `serve` (32 s) takes to finish its calls.
   stop_grace_period: 40s
 
 x-worker: &worker
@@ -80,7 +80,8 @@ x-pool: &pool
 
 x-mcp: &mcp
   <<: *biorelay
-  command: [biorelay, mcp, --http, "0.0.0.0:8700"]
+  command: [biorelay, serve, "0.0.0.0:8700"]
+  volumes: ["access:/var/lib/biorelay/access"]
   expose: ["8700"]
   healthcheck:
     <<: *checking
@@ -90,6 +91,7 @@ x-mcp-environment: &mcp-environment
   BIORELAY_NATS_USER: mcp
   BIORELAY_NATS_PASSWORD: ${NATS_MCP_PASSWORD}
   BIORELAY_MCP_TOKEN: ${BIORELAY_MCP_TOKEN:?run scripts/up}
+  BIORELAY_TOKENS_FILE: /var/lib/biorelay/access/tokens
   BIORELAY_MCP_ALLOWED_HOSTS: ${BIORELAY_MCP_ALLOWED_HOSTS:-}
   BIORELAY_MCP_ALLOWED_ORIGINS: ${BIORELAY_MCP_ALLOWED_ORIGINS:-}
   BIORELAY_LOG_LEVEL: ${BIORELAY_LOG_LEVEL:-}
@@ -276,6 +278,7 @@ services:
 
 volumes:
   index: {}
+  access: {}
 
 networks:
   store: {internal: true}

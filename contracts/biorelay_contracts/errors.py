@@ -75,6 +75,8 @@ class Reason(StrEnum):
     """The client was closed during the call."""
     OFFLINE = "offline"
     """BIORELAY_OFFLINE is set, and neither the index nor the cache has the answer."""
+    UNAUTHORIZED = "unauthorized"
+    """The caller is not let in."""
 
     # The warning `truncated`
     MORE_PAGES = "more_pages"

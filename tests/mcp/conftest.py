@@ -1,17 +1,14 @@
-import asyncio
 import contextlib
-import os
+from functools import partial
 
-import anyio
 import pytest
 from mcp import Client
 
 from biorelay._connection import Connection
-from biorelay._mcp.http import McpHttpServer, read_http_settings
+from biorelay._http.server import McpHttpServer
 from biorelay._mcp.server import McpServer
 from biorelay._mcp.tools import select_tools
-from biorelay_contracts.environment import Environment
-from tests.support.agents import TOKEN
+from tests.support.http import serving
 
 
 @pytest.fixture
@@ -37,21 +34,7 @@ async def agent(connect):
 @pytest.fixture
 def serve(simulator, no_waits):
     """`serve(**settings)` runs the HTTP server in this process. It gives the `McpServer`, with a `url`."""
-
-    @contextlib.asynccontextmanager
-    async def open_server(**variables):
-        environment = {**os.environ, "BIORELAY_MCP_TOKEN": TOKEN, **variables}
-        settings = read_http_settings("127.0.0.1:0", Environment(environment))
-        mcp = McpServer(Connection(environment), select_tools())
-        server, stop = McpHttpServer(mcp, settings), asyncio.Event()
-        with settings.address.listen() as listener:
-            mcp.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(server.serve, listener, stop)
-                yield mcp
-                stop.set()
-
-    return open_server
+    return partial(serving, McpHttpServer)
 
 
 @pytest.fixture

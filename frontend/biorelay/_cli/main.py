@@ -20,6 +20,8 @@ COMMANDS = {
     "annotate": ("biorelay._cli.annotate", "Add identifiers and facts to a table of genes, compounds or proteins."),
     "index": ("biorelay._cli.index", "List, build or remove the local indexes, which answer without a request."),
     "mcp": ("biorelay._cli.mcp", "Serve the operations to AI agents."),
+    "serve": ("biorelay._cli.serve", "Serve MCP, plain HTTP and a status page to a whole lab."),
+    "token": ("biorelay._cli.token", "Add, list or revoke the tokens of those who call over HTTP."),
     "worker": ("biorelay._cli.worker", "Answer calls that arrive over NATS, as part of a fleet."),
     "status": ("biorelay._cli.status", "Show the workers, quotas and queues."),
     "unblock": ("biorelay._cli.unblock", "Lift the pause of a source that had blocked this address."),

@@ -4,6 +4,7 @@ The MCP SDK takes most of a second to import, so it is imported only when the co
 """
 
 import argparse
+import gc
 import os
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,10 @@ from biorelay._logs import configure_logging
 from biorelay_contracts.environment import Environment
 
 if TYPE_CHECKING:
-    from biorelay._connection import Connection
+    from biorelay._http.server import McpHttpServer
     from biorelay._mcp.server import McpServer
     from biorelay._mcp.tools import Tools
+    from biorelay._serving import Address
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_tool_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options that `build_server` reads."""
+    """Add the options that choose the MCP server's tools."""
     parser.add_argument(
         "--compact", action="store_true", help="Offer all operations through four tools, to save an agent's context."
     )
@@ -39,31 +41,39 @@ def add_tool_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    import anyio
-
-    from biorelay._connection import Connection
-
-    server = build_server(Connection(), options)
     if options.http is None:
+        import anyio
+
         # Only warnings are logged here: a client that never reads stderr would otherwise block the server.
-        anyio.run(server.serve_stdio)
-        return 0
+        anyio.run(_build_server(options).serve_stdio)
+    else:
+        from biorelay._http.server import McpHttpServer
+        from biorelay._serving import Address
 
-    from biorelay._mcp.http import McpHttpServer, read_http_settings
-
-    environment = Environment(os.environ)
-    settings = read_http_settings(options.http, environment)
-    configure_logging(environment, service=True)
-    with settings.address.listen() as listener:
-        anyio.run(McpHttpServer(server, settings).serve, listener)
+        serve_http(McpHttpServer, Address.parse("--http", options.http), options)
     return 0
 
 
-def build_server(connection: "Connection", options: argparse.Namespace) -> "McpServer":
+def serve_http(kind: "type[McpHttpServer]", address: "Address", options: argparse.Namespace) -> None:
+    """Run an HTTP server of this kind until it is told to stop."""
+    import anyio
+
+    from biorelay._http.access import read_http_settings
+
+    environment = Environment(os.environ)
+    server = kind(_build_server(options), read_http_settings(address, environment))
+    configure_logging(environment, service=True)
+    with address.listen() as listener:
+        gc.freeze()  # What is loaded by now lives as long as the server, and need not be scanned again and again.
+        anyio.run(server.serve, listener)
+
+
+def _build_server(options: argparse.Namespace) -> "McpServer":
     """The MCP server with the tools that the options choose."""
+    from biorelay._connection import Connection
     from biorelay._mcp.server import McpServer
 
-    return McpServer(connection, _chosen_tools(options.tools, compact=options.compact), compact=options.compact)
+    return McpServer(Connection(), _chosen_tools(options.tools, compact=options.compact), compact=options.compact)
 
 
 def _chosen_tools(lists: list[str] | None, *, compact: bool) -> "Tools":

@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 from pydantic_core import to_json
 
 from biorelay._connection import Connection
+from biorelay._http.options import call_options
 from biorelay._mcp import prompts
 from biorelay._mcp.compact import CompactToolset
 from biorelay._mcp.paging import Json
@@ -93,7 +94,7 @@ class McpServer:
     ) -> Json:
         """Return the operation's reply, and report progress meanwhile. An error is raised as a `BiorelayError`."""
         # `Cache-Control` is overruled: HTTP libraries send `no-cache` unasked, which would waste the quota.
-        options = replace(CallOptions.from_headers(_headers(context)), fresh=fresh)
+        options = replace(_options(context), fresh=fresh)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_report_progress, context, operation.source)
             self.open_calls += 1
@@ -164,11 +165,10 @@ class McpServer:
         return prompts.get_prompt(self._toolset, params.name, params.arguments or {})
 
 
-def _headers(context: Context) -> dict[str, str]:
-    """The call's options in the form of NATS headers, from the HTTP headers and the request's `_meta`, which wins."""
-    over_http = context.request.headers if context.request is not None else {}
-    given = {**over_http, **(context.meta or {})}
-    return {name.lower(): str(value) for name, value in given.items() if isinstance(value, str | int)}
+def _options(context: Context) -> CallOptions:
+    """The call's options, from the HTTP headers and the request's `_meta`, which wins."""
+    meta = {name: str(value) for name, value in (context.meta or {}).items() if isinstance(value, str | int)}
+    return call_options(context.request, meta)
 
 
 async def _report_progress(context: Context, source: str) -> None:

@@ -1,0 +1,61 @@
+"""The status over HTTP: /status.json, and the files of the page that shows it."""
+
+import math
+from importlib.resources import files
+
+import anyio
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route, request_response
+
+from biorelay._connection import Connection
+from biorelay._http.access import AccessControl
+from biorelay._http.api import JSON, PRIVATE_DATA, error_response, refusal_response
+from biorelay_contracts.errors import BiorelayError
+
+_PAGE_FILES = {
+    "/": ("index.html", "text/html"),
+    "/status.css": ("status.css", "text/css"),
+    "/status.js": ("status.js", "text/javascript"),
+}
+_PAGE_HEADERS = {
+    # The page handles a token, so it may run no other script, send nothing elsewhere and be framed by nobody.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class StatusApi:
+    """Answers with what `biorelay status --json` prints. One survey runs at a time, however many pages are open."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._surveying = anyio.Lock()
+        self._latest, self._latest_began = b"", -math.inf
+
+    def routes(self, access: AccessControl) -> list[Route]:
+        data = access.private(request_response(self._answer), refusal_response)
+        page = (Route(path, access.public(_page_file(*file)), methods=["GET"]) for path, file in _PAGE_FILES.items())
+        return [Route("/status.json", data, methods=["GET"]), *page]
+
+    async def _answer(self, request: Request) -> Response:
+        try:
+            return Response(await self._survey(), headers=PRIVATE_DATA, media_type=JSON)
+        except BiorelayError as error:
+            return error_response(error)
+
+    async def _survey(self) -> bytes:
+        """The result of a survey that began after this request arrived, so that it counts the caller's last call."""
+        arrived = anyio.current_time()
+        async with self._surveying:
+            if self._latest_began <= arrived:
+                began = anyio.current_time()
+                self._latest, self._latest_began = (await self._connection.overview()).encode(), began
+            return self._latest
+
+
+def _page_file(name: str, media_type: str) -> Response:
+    content = files(__package__).joinpath("page", name).read_bytes()
+    return Response(content, headers=_PAGE_HEADERS, media_type=media_type)

@@ -1,0 +1,152 @@
+"""Bearer tokens: the file that `biorelay token` keeps, and a server's view of it.
+
+The file holds only hashes. A token has 256 random bits, so a fast hash without salt leaves nothing to guess.
+"""
+
+import hashlib
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from biorelay_contracts.environment import Environment
+
+logger = logging.getLogger(__name__)
+
+TOKENS_FILE = "BIORELAY_TOKENS_FILE"
+
+_PREFIX = "brt_"
+"""Lets people and secret scanners recognise a token, and keeps it from starting with a dash."""
+_LOCK_TIMEOUT = 10
+
+
+class TokensFileError(Exception):
+    """The tokens file cannot be read or written. The message names the cause."""
+
+
+class NamedToken(BaseModel):
+    """What is stored of a token."""
+
+    name: str = Field(min_length=1)
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    created_at: AwareDatetime
+
+
+class _Contents(BaseModel):
+    version: Literal[1]
+    tokens: list[NamedToken]
+
+
+def digest_of(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def new_token(name: str) -> tuple[str, NamedToken]:
+    """A random token, and what to store of it."""
+    token = _PREFIX + secrets.token_urlsafe(32)
+    return token, NamedToken(name=name, sha256=digest_of(token), created_at=datetime.now(UTC).replace(microsecond=0))
+
+
+def tokens_path(environment: Environment) -> Path | None:
+    """The file that the settings name, if any."""
+    path = environment.text(TOKENS_FILE)
+    return Path(os.path.expanduser(path)).absolute() if path else None
+
+
+def read_tokens(path: Path) -> list[NamedToken]:
+    """The tokens in a file. A missing or empty file has none."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return _Contents.model_validate_json(text).tokens if text.strip() else []
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise TokensFileError(f"The tokens file {path} cannot be read: {error.strerror}.") from None
+    except (UnicodeError, ValidationError):
+        raise TokensFileError(
+            f"{path} is damaged, or is no tokens file of this release. Restore it, or correct {TOKENS_FILE}."
+        ) from None
+
+
+@contextmanager
+def editing_tokens(path: Path) -> Iterator[list[NamedToken]]:
+    """The file's tokens as a list to change, which is saved unless the block raises.
+
+    A lock is held meanwhile, as an `add` beside a `revoke` could otherwise bring the revoked token back.
+    """
+    from filelock import FileLock, Timeout
+
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock", timeout=_LOCK_TIMEOUT):
+            yield (tokens := read_tokens(target))
+            _replace(target, _Contents(version=1, tokens=tokens).model_dump_json(indent=2) + "\n")
+    except Timeout:
+        raise TokensFileError(f"Another command is changing {path}. Wait until it has ended.") from None
+    except OSError as error:
+        raise TokensFileError(f"The tokens file {path} cannot be written: {error.strerror}.") from None
+
+
+def _replace(target: Path, text: str) -> None:
+    """Put a file that only its owner can read in the target's place at once, so that no server sees half of it."""
+    descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        # Under sudo the file would become root's, and the server could no longer read it.
+        if target.exists() and (old := target.stat()).st_uid != os.stat(temporary).st_uid:
+            os.chown(temporary, old.st_uid, old.st_gid)
+        os.replace(temporary, target)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+class ValidTokens:
+    """The tokens that a server accepts now: the shared one, and those in the file while it can be read."""
+
+    def __init__(self, shared: str | None, path: Path | None) -> None:
+        self.required = bool(shared or path)
+        self._shared = {digest_of(shared): ""} if shared else {}
+        self._path = path
+        self._names = self._shared
+        self._read_state: object = None
+        self._problem: str | None = None
+
+    def names(self) -> dict[str, str]:
+        """Each valid token's name, by its digest. The shared token's name is empty."""
+        if self._path and (state := _state_of(self._path)) != self._read_state:
+            self._reload(self._path, state)
+        return self._names
+
+    def _reload(self, path: Path, state: object) -> None:
+        try:
+            tokens, self._read_state = read_tokens(path), state
+            needs_one = not (tokens or self._shared)
+            problem = f"{path} holds no token, so nobody is let in. Run `biorelay token add NAME`." * needs_one
+        except TokensFileError as error:
+            # The cause may pass while the file stays the same, so it is read again next time.
+            tokens, self._read_state = [], None
+            problem = f"{error} Meanwhile none of its tokens is accepted."
+        self._names = self._shared | {token.sha256: token.name for token in tokens}
+        if problem and problem != self._problem:
+            logger.warning(problem)
+        self._problem = problem
+
+
+def _state_of(path: Path) -> object:
+    """A value that changes whenever the file is written, replaced, deleted or given other permissions."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        return error.errno
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

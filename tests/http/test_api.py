@@ -1,0 +1,224 @@
+"""Operations over plain HTTP, and the OpenAPI document that describes them."""
+
+import csv
+import io
+import json
+
+import anyio
+import httpx
+import jsonschema
+import openapi_spec_validator
+import pytest
+
+from biorelay._http.access import MAX_BODY_BYTES
+from biorelay._http.api import MAX_QUERY_BYTES
+from biorelay_contracts.catalogue import OPERATIONS
+from biorelay_contracts.errors import RateLimitedError
+from biorelay_simulator import Fault
+from tests.support.agents import ASPIRIN, HOLDER
+from tests.support.servers import until
+
+CSV = {"Accept": "text/csv"}
+
+
+def outcome(response):
+    return response.status_code, response.json()["error"]["code"]
+
+
+def rows(response):
+    assert response.headers["Content-Type"] == "text/csv; charset=utf-8"
+    return list(csv.DictReader(io.StringIO(response.text)))
+
+
+def without_provenance(text):
+    return json.loads(text, object_hook=lambda fields: {**fields, "provenance": None})
+
+
+async def test_the_document_is_valid_and_its_examples_give_the_replies_that_it_describes(http):
+    document = (await http.get("/openapi.json", headers={"Authorization": ""})).json()
+    openapi_spec_validator.validate(document, cls=openapi_spec_validator.OpenAPIV31SpecValidator)
+    for name in OPERATIONS:
+        path = f"/v1/{name}"
+        body = document["paths"][path]["post"]["requestBody"]["content"]["application/json"]
+        query = {
+            each["name"]: each["example"] for each in document["paths"][path]["get"]["parameters"] if "example" in each
+        }
+        jsonschema.validate(body["example"], body["schema"])
+        posted, got = await http.post(path, json=body["example"]), await http.get(path, params=query)
+        assert (posted.status_code, got.status_code) == (200, 200), posted.text
+        jsonschema.validate(posted.json(), document["components"]["schemas"][f"{name}_reply"])
+        assert without_provenance(got.text) == without_provenance(posted.text)
+        assert rows(await http.get(path, params=query, headers=CSV)), name
+    described = document["paths"]["/status.json"]["get"]["responses"]["200"]["content"]["application/json"]
+    jsonschema.validate((await http.get("/status.json")).json(), described["schema"])
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("get_compound?pubchem_id=2244", (400, "UNRESOLVED_ENTITY")),
+        ("search_genes?query=a", (400, "AMBIGUOUS_QUERY")),
+        ("search_genes", (400, "INVALID_ARGUMENT")),
+        ("search_genes?query=TP53&query=KRAS", (400, "INVALID_ARGUMENT")),
+        ("search_genes?query=TP53&colour=", (400, "INVALID_ARGUMENT")),
+        ("search_genes?query=Gr%F6%DFe", (400, "INVALID_ARGUMENT")),
+        (f"search_genes?query={'a' * 2000}", (400, "INVALID_ARGUMENT")),
+        ("get_compound?pubchem_id=PubChem:CID406870990", (404, "ENTITY_NOT_FOUND")),
+        ("get_compund", (404, "INVALID_ARGUMENT")),
+        ("pubchem/get_compound", (404, "INVALID_ARGUMENT")),
+        ("", (404, "INVALID_ARGUMENT")),
+    ],
+    ids=lambda value: str(value)[:45],
+)
+async def test_an_error_has_its_status_and_envelope_even_when_csv_was_asked_for(http, path, expected):
+    assert outcome(await http.get(f"/v1/{path}", headers=CSV)) == expected
+
+
+async def test_a_failing_source_is_502_and_a_pause_429_with_its_time(http, simulator):
+    simulator.inject("pubchem", Fault(status=500, count=100))
+    assert outcome(await http.post("/v1/get_compound", json=ASPIRIN)) == (502, "UPSTREAM_ERROR")
+    simulator.inject("entrez", Fault(status=429, headers={"Retry-After": "50"}))
+    paused = await http.get("/v1/search_genes?query=TP53")
+    assert outcome(paused) == (429, "RATE_LIMITED")
+    assert 0 <= int(paused.headers["Retry-After"]) - paused.json()["error"]["retry_after"] < 1
+
+
+async def test_a_missing_answer_offline_is_503(serve):
+    async with serve(BIORELAY_OFFLINE="1") as server, httpx.AsyncClient(headers=HOLDER, timeout=60) as http:
+        assert outcome(await http.post(f"{server.url}/v1/get_compound", json=ASPIRIN)) == (503, "SERVICE_UNAVAILABLE")
+
+
+async def test_a_body_is_json_whatever_its_declared_type(http):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    for body in (json.dumps(ASPIRIN).encode(), json.dumps(ASPIRIN).encode("utf-8-sig")):
+        assert (await http.post("/v1/get_compound", content=body, headers=form)).json()["name"] == "Aspirin"
+    for body in (b"pubchem_id=PubChem:CID2244", b"[]", b"\xff{", b"[" * 100_000, rb'{"pubchem_id": "\ud800"}'):
+        assert outcome(await http.post("/v1/get_compound", content=body)) == (400, "INVALID_ARGUMENT")
+
+
+async def test_arguments_beside_a_body_are_not_dropped(http):
+    assert outcome(await http.post("/v1/get_compound?slim=false", json=ASPIRIN)) == (400, "INVALID_ARGUMENT")
+    assert (await http.post("/v1/get_compound", params=ASPIRIN)).json()["name"] == "Aspirin"
+
+
+@pytest.mark.parametrize(
+    ("query", "inputs"),
+    [
+        ("symbols=TP53&symbols=KRAS", ["TP53", "KRAS"]),
+        ('symbols=["TP53","KRAS"]', ["TP53", "KRAS"]),
+        ("symbols=TP53&organism=", ["TP53"]),
+        ("symbols=TNF-%CE%B1&symbols=2,4-D", ["TNF-α", "2,4-D"]),
+    ],
+)
+async def test_a_list_in_a_query(http, query, inputs):
+    assert [item["input"] for item in (await http.get(f"/v1/match_genes?{query}")).json()["items"]] == inputs
+
+
+async def test_sizes_are_bounded(http):
+    body = b" " * (MAX_BODY_BYTES + 1)
+
+    async def in_chunks():
+        yield body
+
+    for content in (body, in_chunks()):
+        assert outcome(await http.post("/v1/get_compound", content=content)) == (413, "INVALID_ARGUMENT")
+    assert (await http.post("/v1/match_genes", json={"symbols": ["a" * 10**6]})).json()["error"][
+        "reason"
+    ] == "too_large"
+    # httpx refuses to write so long a URL.
+    target = {"target": b"/v1/search_genes?query=" + b"a" * MAX_QUERY_BYTES}
+    assert outcome(await http.get("/", extensions=target)) == (414, "INVALID_ARGUMENT")
+
+
+async def test_the_headers_of_nats_set_the_calls_options(http, monkeypatch):
+    seen = []
+
+    async def refuse(operation, arguments, options):
+        seen.append((options.timeout, options.priority, options.request_id, options.fresh, options.caller))
+        raise RateLimitedError("It is busy.", "Wait.")
+
+    monkeypatch.setattr(http.server.connection, "call", refuse)
+    headers = {
+        "Biorelay-Timeout-Ms": "1500",
+        "Biorelay-Priority": "bulk",
+        "Biorelay-Request-Id": "step-7",
+        "Cache-Control": "no-cache",
+        "Biorelay-Caller": "Ärzte".encode(),
+    }
+    response = await http.post("/v1/get_compound", json=ASPIRIN, headers=headers)
+    assert seen == [(1.5, "bulk", "step-7", True, "Ärzte")]
+    assert (response.headers["Biorelay-Request-Id"], response.headers["Retry-After"]) == ("step-7", "1")
+    wrong = await http.post("/v1/get_compound", json=ASPIRIN, headers=headers | {"Biorelay-Priority": "urgent"})
+    assert (outcome(wrong), wrong.headers["Biorelay-Request-Id"]) == ((400, "INVALID_ARGUMENT"), "step-7")
+
+
+async def test_a_call_ends_when_its_client_hangs_up(http, simulator):
+    simulator.inject("pubchem", Fault(mode="hang"))
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(http.get, "/v1/get_compound?pubchem_id=PubChem:CID2244&slim=true")
+        await until(simulator.requests)
+        tasks.cancel_scope.cancel()
+    await until(lambda: not http.server.connection.caller._calls, 10)
+
+
+@pytest.mark.parametrize(
+    ("accept", "kind"),
+    [
+        ("TEXT/CSV; charset=utf-8", "text/csv"),
+        ("text/csv, */*", "text/csv"),
+        ("application/json;q=0.5, text/csv", "text/csv"),
+        ("application/json, text/csv", "application/json"),
+        ("text/csv;q=0", "application/json"),
+        ("text/html,*/*;q=0.8", "application/json"),
+    ],
+)
+async def test_accept_chooses_the_format(http, accept, kind):
+    response = await http.post("/v1/get_compound", json=ASPIRIN, headers={"Accept": accept})
+    assert response.headers["Content-Type"].startswith(kind)
+
+
+async def test_the_pages_of_a_table_follow_from_its_headers(http):
+    asked = {"entrez_id": "NCBIGene:7157", "limit": 2}
+    whole = (await http.post("/v1/get_pubmed_links", json=asked | {"limit": 4})).json()
+    first = await http.post("/v1/get_pubmed_links", json=asked, headers=CSV)
+    asked["cursor"] = first.headers["Biorelay-Cursor"]
+    second = await http.post("/v1/get_pubmed_links", json=asked, headers=CSV)
+    assert [row["pmid"] for row in rows(first) + rows(second)] == whole["items"]
+    assert int(first.headers["Biorelay-Total-Count"]) == whole["pagination"]["total_count"]
+    assert json.loads(first.headers["Biorelay-Provenance"])["source"] == whole["provenance"]["source"]
+
+
+async def test_a_table_holds_no_formula_and_loses_no_warning_silently(http, monkeypatch):
+    table = await http.post("/v1/match_genes", json={"symbols": ["=1+1", "TP53"]}, headers=CSV)
+    assert [row["input"] for row in rows(table)] == ["'=1+1", "TP53"]
+    assert "Biorelay-Warnings" not in table.headers
+
+    async def warn(*call):
+        warnings = [{"code": "note", "message": f"α\r\n{number}"} for number in range(1_000)]
+        return json.dumps({"success": True, "id": "PubChem:CID2244", "warnings": warnings}).encode()
+
+    monkeypatch.setattr(http.server.connection, "call", warn)
+    header = (await http.post("/v1/get_compound", json=ASPIRIN, headers=CSV)).headers["Biorelay-Warnings"]
+    *shown, rest = json.loads(header)
+    assert (shown[0], rest) == ("α\r\n0", f"The JSON reply has {1_000 - len(shown)} more.")
+    assert len(header) < 2_100
+
+
+async def test_many_requests_for_the_status_share_surveys(http, monkeypatch):
+    overview, surveys, answered = http.server.connection.overview, [], []
+    await http.get("/healthz")
+
+    async def slow_overview():
+        surveys.append(None)
+        await anyio.sleep(0.3)
+        return await overview()
+
+    async def ask():
+        answered.append((await http.get("/status.json")).json()["mode"])
+
+    monkeypatch.setattr(http.server.connection, "overview", slow_overview)
+    async with anyio.create_task_group() as tasks:
+        for _ in range(20):
+            tasks.start_soon(ask)
+    assert answered == ["local"] * 20
+    assert len(surveys) < 10
