@@ -89,6 +89,7 @@ class Deployment(ExitStack):
     def __init__(self, folder, settings=None):
         super().__init__()
         self.containers = {}
+        self.tokens_file = folder / "tokens"
         self._folder = folder
         self._settings = settings or {}
 
@@ -107,8 +108,8 @@ class Deployment(ExitStack):
         ports = {int(port): free_port() for port in service["expose"]}
         command = [_in_container(word, service, ports) for word in service["command"]] + list(arguments)
         health_check = [_in_container(word, service, ports) for word in service["healthcheck"]["test"][1:]]
-        index = {"BIORELAY_INDEX_DIR": str(self._folder / "index")}
-        given = service.get("environment", {}) | index | self._settings | settings
+        volumes = {"BIORELAY_INDEX_DIR": str(self._folder / "index"), "BIORELAY_TOKENS_FILE": str(self.tokens_file)}
+        given = service.get("environment", {}) | volumes | self._settings | settings
         environment = addresses("http://127.0.0.1:9") | {key: self._on_loopback(value) for key, value in given.items()}
         environment["PATH"] = f"{ROOT / 'deploy'}:{SEARCH_PATH}"
         log = self.enter_context((self._folder / f"{name}-{len(replicas)}.log").open("ab"))

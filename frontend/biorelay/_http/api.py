@@ -15,7 +15,7 @@ from starlette.routing import Route, request_response
 from biorelay._connection import Connection
 from biorelay._http.access import MAX_BODY_BYTES, AccessControl, Refusal
 from biorelay._http.options import call_options
-from biorelay._render.rows import delimited, warnings_of
+from biorelay._render.rows import delimited
 from biorelay._render.text import Json
 from biorelay_contracts.catalogue import find_operation
 from biorelay_contracts.errors import (
@@ -28,6 +28,7 @@ from biorelay_contracts.errors import (
 )
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import REQUEST_ID_HEADER, SERVICE_ERROR_CODES, CallOptions, reply_headers
+from biorelay_contracts.rows import warnings_of
 from biorelay_contracts.validation import decode_arguments
 
 PREFIX = "/v1/"

@@ -82,7 +82,7 @@ function showSources(sources) {
     ["Queue", (source) => count(source.activity?.queue), true],
     ["Calls", (source) => count(source.activity?.calls), true],
     ["Cache hits", (source) => percent(source.cache_hit_ratio), true],
-    ["Failed requests", (source) => count(source.activity?.failed_requests), true],
+    ["Failures", (source) => count(source.activity?.failed_requests), true],
   ];
   fill("sources", table(sources, columns, "Nothing is known of the sources until a worker answers."));
 }
