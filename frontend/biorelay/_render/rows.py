@@ -41,7 +41,10 @@ def delimited(
         return spreadsheet_safe(one_printable_line(value)) if formula_guard else one_printable_line(value)
 
     table = table_of(operation.reply, reply)
-    rows = [list(table.columns), *([row.get(name, "") for name in table.columns] for row in table.rows)]
+    rows: list[list[Cell]] = [
+        list(table.columns),
+        *([row.get(name, "") for name in table.columns] for row in table.rows),
+    ]
     others = content(reply, operation.reply.main_list) if "pagination" in reply else {}
     return [delimited_line(map(guarded, row), delimiter) for row in rows], list(_omissions(others, table.rows))
 
