@@ -47,13 +47,15 @@ def render() -> str:
 
 
 def _method(operation: Operation[Any, Any], async_: str, await_: str) -> str:
+    # A source whose contract is a package exports all of its modules' names.
+    module = operation.reply.__module__.replace(".sources.", ".").split(".")[1]
     return METHOD.format(
         async_=async_,
         await_=await_,
         name=operation.name,
         constant=operation.name.upper(),
         source=operation.source,
-        reply=f"{operation.reply.__module__.rpartition('.')[2]}.{operation.reply.__name__}",
+        reply=f"{module}.{operation.reply.__name__}",
         parameters=", ".join(_parameters(operation)),
         documentation=_documentation(operation),
         arguments=", ".join(f"{name}={name}" for name in operation.arguments),
