@@ -197,6 +197,17 @@ async def test_one_request_id_and_traceparent_lead_from_the_mcp_server_to_the_up
     assert not [name for name, secret in SECRETS.items() if secret in logs]
 
 
+async def test_a_token_added_in_the_container_names_its_caller_in_the_workers_logs_and_counts(fleet):
+    environment = {"BIORELAY_TOKENS_FILE": str(fleet.tokens_file)}
+    added = await anyio.run_process([program("biorelay"), "token", "add", "Ärzte"], env=environment)
+    headers = {"Authorization": f"Bearer {added.stdout.decode().strip()}", "Biorelay-Caller": "impostor"}
+    async with httpx.AsyncClient(base_url=fleet["mcp"].url(8700), headers=headers, timeout=60) as http:
+        assert (await http.get("/v1/get_gene?entrez_id=NCBIGene:7157&slim=true")).json()["symbol"] == "TP53"
+        callers = {caller["name"] for caller in (await http.get("/status.json")).json()["callers"]}
+    assert callers & {"Ärzte", "impostor"} == {"Ärzte"}
+    await until(lambda: "Ärzte" in [line.get("caller") for line in log_lines(fleet["worker-entrez"].log)])
+
+
 async def test_a_stopping_worker_answers_what_it_has_accepted_and_exits_0(fleet, simulator):
     """A plain request is not sent again, so only the stopping worker can have answered it."""
     worker = fleet["worker-pubchem"]

@@ -134,8 +134,10 @@ class AccessControl:
             await anyio.sleep(REVOCATION_INTERVAL)
 
     async def check_site(self, request: Request) -> Refusal | None:
-        refused = await self._host_and_origin.validate_request(request)
-        return refused and (_FOREIGN_HOST if refused.status_code == _FOREIGN_HOST.status else _FOREIGN_ORIGIN)
+        """The refusal of a request's Host or Origin, if either is not allowed."""
+        if refused := await self._host_and_origin.validate_request(request):
+            return _FOREIGN_HOST if refused.status_code == _FOREIGN_HOST.status else _FOREIGN_ORIGIN
+        return None
 
     async def serve(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> Refusal | None:
         """Run the app if the request may come in. Otherwise, or if its token is revoked meanwhile, say why not."""

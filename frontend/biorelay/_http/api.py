@@ -1,9 +1,11 @@
 """Every operation over plain HTTP, as JSON or CSV, at /v1/<operation>."""
 
+import asyncio
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -27,7 +29,7 @@ from biorelay_contracts.errors import (
     excerpt,
 )
 from biorelay_contracts.operation import Operation
-from biorelay_contracts.protocol import REQUEST_ID_HEADER, SERVICE_ERROR_CODES, CallOptions, reply_headers
+from biorelay_contracts.protocol import REQUEST_ID_HEADER, SERVICE_ERROR_CODES, reply_headers
 from biorelay_contracts.rows import warnings_of
 from biorelay_contracts.validation import decode_arguments
 
@@ -52,6 +54,7 @@ REPLY_HEADERS = (
 PRIVATE_DATA = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 """Headers that keep a reply out of shared caches, and users' text in it from being taken for a page."""
 
+_UNWATCHED_SECONDS = 0.25
 _MAX_WARNINGS_BYTES = 2_000
 """Proxies commonly refuse a response whose headers pass 4 KB."""
 _QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
@@ -80,7 +83,9 @@ class OperationsApi:
             options = call_options(request, {})
             headers[REQUEST_ID_HEADER] = options.request_id
             operation = _find_operation(request.path_params["operation"])
-            reply = await self._call(request, operation, await _read_arguments(request, operation), options)
+            arguments = await _read_arguments(request, operation)
+            with _ending_on_disconnect(request):
+                reply = await self._connection.call(operation, arguments, options)
         except _StatusError as failure:
             return error_response(failure.error, failure.status, headers)
         except BiorelayError as error:
@@ -91,26 +96,27 @@ class OperationsApi:
             return _csv_response(operation, json.loads(reply), headers)
         return Response(reply, headers=PRIVATE_DATA | headers, media_type=JSON)
 
-    async def _call(
-        self, request: Request, operation: Operation[Any, Any], arguments: Json, options: CallOptions
-    ) -> bytes:
-        """The operation's reply. The call is cancelled if the client hangs up, so that it spends no more quota."""
-        failure: Exception = ClientDisconnect()
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(_cancel_on_disconnect, request, tasks.cancel_scope)
-            try:
-                return await self._connection.call(operation, arguments, options)
-            except BiorelayError as error:
-                failure = error
-            finally:
-                tasks.cancel_scope.cancel()
-        # Raised inside the task group, it would be wrapped in an exception group.
-        raise failure
 
+@contextmanager
+def _ending_on_disconnect(request: Request) -> Iterator[None]:
+    """Cancel the block and raise if the client hangs up, so that its call spends no more quota."""
+    block, loop = anyio.CancelScope(), asyncio.get_running_loop()
 
-async def _cancel_on_disconnect(request: Request, call: anyio.CancelScope) -> None:
-    await request.receive()  # The body has been read, so nothing but a disconnection can follow.
-    call.cancel()
+    async def watch() -> None:
+        await request.receive()  # The body has been read, so nothing but a disconnection can follow.
+        block.cancel()
+
+    # A task would add a tenth to the cost of a cached call, which ends before this timer does.
+    pending: list[asyncio.Handle | asyncio.Task[None]] = []
+    pending.append(loop.call_later(_UNWATCHED_SECONDS, lambda: pending.append(loop.create_task(watch()))))
+    try:
+        with block:
+            yield
+    finally:
+        for each in pending:
+            each.cancel()
+    if block.cancelled_caught:
+        raise ClientDisconnect
 
 
 # Requests
