@@ -2,25 +2,29 @@
 
 import argparse
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 import anyio
 
 from benchmarks import markdown, results
-from benchmarks.figures import Figure, Lap
+from benchmarks.figures import ClientRun, Figure
 from benchmarks.processes import interruptible
 from benchmarks.results import Outcome, Results
-from benchmarks.scenarios import SCENARIOS
+from benchmarks.scenarios import ONLY_WHEN_NAMED, SCENARIOS
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(arguments)
     measured = Results()
-    for name in dict.fromkeys(options.scenarios or SCENARIOS):
-        print(f"Measuring {name} ...", file=sys.stderr)
+    for name in dict.fromkeys(options.scenarios or (each for each in SCENARIOS if each not in ONLY_WHEN_NAMED)):
+        print(f"Measuring {name} ...", end=" ", file=sys.stderr, flush=True)
+        began = time.perf_counter()
         measured.scenarios[name] = measure(name, options.quick)
-    print(*filter(None, (measured.circumstances(), measured.targets_table(), measured.comparison_tables())), sep="\n\n")
+        print(f"{time.perf_counter() - began:.0f} s", file=sys.stderr)
+    parts = (measured.circumstances(), measured.targets_table(), measured.comparison_tables(), measured.rough_tables())
+    print(*filter(None, parts), sep="\n\n")
     if options.write:
         results.publish(measured, SCENARIOS, markdown.DOCS)
     if missed := [name for name, outcome in measured.scenarios.items() if not outcome.holds]:
@@ -36,7 +40,7 @@ def measure(name: str, quick: bool) -> Outcome:
     figures = [each for each in found if isinstance(each, Figure)]
     if quick:
         figures = [replace(figure, target=None) for figure in figures]
-    return Outcome(figures=figures, laps=[each for each in found if isinstance(each, Lap)])
+    return Outcome(figures=figures, runs=[each for each in found if isinstance(each, ClientRun)])
 
 
 def _describe(error: BaseException) -> str:
@@ -47,7 +51,8 @@ def _describe(error: BaseException) -> str:
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"of {', '.join(SCENARIOS)} (default: all)")
+    choices = f"of {', '.join(SCENARIOS)} (default: all but {', '.join(ONLY_WHEN_NAMED)})"
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=choices)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="tiny sizes: checks answers and quotas, but no target")
     mode.add_argument("--write", action="store_true", help=f"put the figures into docs/{results.PAGE}")

@@ -1,4 +1,4 @@
-"""The chart of the comparison: one panel for each kind of work, one bar for each lap."""
+"""The chart of the comparison: one panel for each workload, one bar for each run."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,39 +7,43 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchmarks.figures import Lap
+from benchmarks.figures import ClientRun
 from benchmarks.markdown import number
 
 OURS, THEIRS, REFUSED = "#0072b2", "#a6a6a6", "#b3400a"
 ROOM_FOR_LABELS = 1.4
 
 
-def draw(laps: Sequence[Lap], path: Path) -> None:
-    works = list(dict.fromkeys(lap.work for lap in laps))
+def draw(runs: Sequence[ClientRun], path: Path) -> None:
+    workloads = list(dict.fromkeys(run.workload for run in runs))
     # Text stays text, which keeps the file small, and a fixed salt keeps its ids the same from run to run.
     with matplotlib.rc_context(
         {"svg.fonttype": "none", "svg.hashsalt": "biorelay", "font.size": 9, "font.sans-serif": ["DejaVu Sans"]}
     ):
-        figure = Figure(figsize=(7.5, 0.22 * len(laps) + 0.6 * len(works) + 0.3), layout="constrained")
+        figure = Figure(figsize=(7.5, 0.22 * len(runs) + 0.6 * len(workloads) + 0.3), layout="constrained")
         figure.suptitle("Lookups a second under one enforced quota (simulated sources)", weight="bold")
-        for place, work in enumerate(works, 1):
-            _draw_panel(figure.add_subplot(len(works), 1, place), work, [lap for lap in laps if lap.work == work])
+        for place, workload in enumerate(workloads, 1):
+            _draw_panel(
+                figure.add_subplot(len(workloads), 1, place),
+                workload,
+                [run for run in runs if run.workload == workload],
+            )
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def _draw_panel(axes: Axes, work: str, laps: Sequence[Lap]) -> None:
-    names = [f"{lap.contender}, {lap.processes} process{'es' * (lap.processes > 1)}" for lap in laps]
-    bars = axes.barh(names, [lap.rate for lap in laps], color=[OURS if lap.is_ours else THEIRS for lap in laps])
-    for label, lap in zip(axes.bar_label(bars, list(map(_label, laps)), padding=4), laps, strict=True):
-        label.set_color(REFUSED if lap.traffic.refused else "black")
-    axes.set_title(work, loc="left", fontsize=9, weight="bold")
-    axes.set_xlim(0, max(1, *(lap.rate for lap in laps)) * ROOM_FOR_LABELS)
+def _draw_panel(axes: Axes, workload: str, runs: Sequence[ClientRun]) -> None:
+    names = [f"{run.client}, {run.processes} process{'es' * (run.processes > 1)}" for run in runs]
+    bars = axes.barh(names, [run.rate for run in runs], color=[OURS if run.is_ours else THEIRS for run in runs])
+    for label, run in zip(axes.bar_label(bars, list(map(_label, runs)), padding=4), runs, strict=True):
+        label.set_color(REFUSED if run.traffic.refused else "black")
+    axes.set_title(workload, loc="left", fontsize=9, weight="bold")
+    axes.set_xlim(0, max(1, *(run.rate for run in runs)) * ROOM_FOR_LABELS)
     axes.set_xticks([])
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[["top", "right", "bottom"]].set_visible(False)
 
 
-def _label(lap: Lap) -> str:
-    refusals = f"  ({lap.traffic.refused} of {lap.traffic.requests} requests refused)" if lap.traffic.refused else ""
-    return number(lap.rate) + refusals
+def _label(run: ClientRun) -> str:
+    refusals = f"  ({run.traffic.refused} of {run.traffic.requests} requests refused)" if run.traffic.refused else ""
+    return number(run.rate) + refusals

@@ -1,4 +1,4 @@
-"""What a measurement yields."""
+"""What a measurement yields: figures with their targets, and the runs of a comparison."""
 
 import operator
 import platform
@@ -9,6 +9,9 @@ from typing import Literal, NamedTuple
 
 import psutil
 
+BIORELAY = "biorelay"
+"""Our own name among the clients of a comparison."""
+
 _RELATIONS = {"under": operator.lt, "at most": operator.le, "at least": operator.ge}
 
 
@@ -18,20 +21,29 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Traffic:
-    """Requests as the simulator counted them. `peak` is the most arrivals at one source in a sliding second."""
+    """Requests as the simulator counted them."""
 
     requests: int
     peak: int
+    """The most arrivals at one source in a sliding second."""
     refused: int
+    """Requests over the quota."""
+    blocked: int = 0
+    """Requests into a block."""
 
 
 class Target(NamedTuple):
+    """The bound that a figure must keep. An `aim` is a stricter one that is shown, but fails no run."""
+
     relation: Literal["under", "at most", "at least"]
     bound: float
+    aim: float | None = None
 
 
 @dataclass(frozen=True)
 class Figure:
+    """One measured value, with the requests that it cost."""
+
     label: str
     value: float
     unit: str
@@ -47,28 +59,31 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Lap:
-    """One contender's run of the work of a comparison."""
+class ClientRun:
+    """One client's run of the workload of a comparison."""
 
-    work: str
-    contender: str
+    workload: str
+    client: str
     processes: int
     asked: int
-    finished: int
+    served: int
     seconds: float
     traffic: Traffic
+    rough: bool = False
+    """Whether the source misbehaved."""
 
     @property
     def rate(self) -> float:
-        return self.finished / self.seconds
+        return self.served / self.seconds
 
     @property
     def is_ours(self) -> bool:
-        return self.contender == "biorelay"
+        return self.client == BIORELAY
 
     @property
     def holds(self) -> bool:
-        return not self.is_ours or (self.finished == self.asked and not self.traffic.refused)
+        """Whether the run is acceptable: biorelay must keep the quota, and serve everything from a calm source."""
+        return not self.is_ours or (not self.traffic.refused and (self.rough or self.served == self.asked))
 
 
 def describe_machine() -> str:

@@ -24,7 +24,9 @@ class Peak:
     megabytes: float
 
 
-class Finished(NamedTuple):
+class CommandResult(NamedTuple):
+    """A finished command's time, peak memory and standard output."""
+
     seconds: float
     megabytes: float
     output: str
@@ -41,6 +43,7 @@ def megabytes(pids: Iterable[int]) -> float:
 
 @contextmanager
 def peak_memory(pids: list[int]) -> Iterator[Peak]:
+    """Sample the memory of the largest of these processes while the block runs."""
     peak, done = Peak(megabytes(pids)), threading.Event()
 
     def sample() -> None:
@@ -56,18 +59,23 @@ def peak_memory(pids: list[int]) -> Iterator[Peak]:
         sampler.join()
 
 
-def run_biorelay(environment: Mapping[str, str], *arguments: object) -> Finished:
+def run_biorelay(environment: Mapping[str, str], *arguments: object) -> CommandResult:
+    return run_command(environment, "biorelay", *arguments)
+
+
+def run_command(environment: Mapping[str, str], *arguments: object) -> CommandResult:
+    """Run a program to its end, and measure it from outside. It must succeed."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     began = time.perf_counter()
     with (
-        servers.Process("biorelay", *arguments, env=environment, **pipes) as command,
+        servers.Process(*arguments, env=environment, **pipes) as command,
         peak_memory([command.popen.pid]) as peak,
     ):
         output, errors = command.popen.communicate(timeout=COMMAND_LIMIT)
         seconds = time.perf_counter() - began
     if command.popen.returncode:
-        raise BenchmarkError(f"biorelay {arguments[0]} exited {command.popen.returncode}: {errors[-500:]}")
-    return Finished(seconds, peak.megabytes, output)
+        raise BenchmarkError(f"{arguments[0]} {arguments[1]} exited {command.popen.returncode}: {errors[-500:]}")
+    return CommandResult(seconds, peak.megabytes, output)
 
 
 def interruptible(main: Callable[[], int]) -> int:

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from benchmarks.figures import BenchmarkError
-from biorelay import Client
+from biorelay._client.operations import Operations
 from biorelay_contracts.replies import Reply
 from biorelay_simulator import generated
 
-Question = Callable[[Client, int], Awaitable[None]]
+Question = Callable[[Operations, int], Awaitable[None]]
 
 WARM_UP = 950_000
 """A record that no measurement asks for."""
@@ -15,7 +15,7 @@ HUGE_GENE = generated.HUGE_GENE_ID - generated.ID_BASE
 
 
 class WrongAnswerError(BenchmarkError):
-    pass
+    """The reply is not that of the record which was asked for."""
 
 
 class PartialAnswerError(BenchmarkError):
@@ -39,79 +39,105 @@ def protein_id(n: int) -> str:
     return f"UniProtKB:{generated.accession(n)}"
 
 
-async def slim_compound(client: Client, n: int) -> None:
+async def slim_compound(client: Operations, n: int) -> None:
     reply = await client.get_compound(compound_id(n), slim=True)
     _expect_whole(reply, (reply.id, reply.name), (compound_id(n), generated.compound_name(n)))
 
 
-async def compound(client: Client, n: int) -> None:
+async def compound(client: Operations, n: int) -> None:
     reply = await client.get_compound(compound_id(n))
     found = reply.id, reply.inchikey, reply.synonyms[:1], reply.cross_references.get("chembl")
     _expect_whole(reply, found, (compound_id(n), generated.inchikey(n), [generated.compound_name(n)], [_drug_id(n)]))
 
 
-async def compound_search(client: Client, n: int) -> None:
+async def compound_search(client: Operations, n: int) -> None:
     reply = await client.search_compounds(generated.compound_name(n))
     _expect_whole(reply, [(hit.id, hit.name) for hit in reply.items], [(compound_id(n), generated.compound_name(n))])
 
 
-async def slim_gene(client: Client, n: int) -> None:
+async def slim_gene(client: Operations, n: int) -> None:
     reply = await client.get_gene(gene_id(n), slim=True)
     _expect_whole(reply, (reply.id, reply.symbol), (gene_id(n), generated.symbol(n)))
 
 
-async def gene(client: Client, n: int) -> None:
+async def gene(client: Operations, n: int) -> None:
     reply = await client.get_gene(gene_id(n))
     _expect_whole(reply, (reply.symbol, reply.cross_references.get("uniprot")), (generated.symbol(n), [protein_id(n)]))
 
 
-async def gene_search(client: Client, n: int) -> None:
+async def gene_search(client: Operations, n: int) -> None:
     reply = await client.search_genes(generated.symbol(n))
     _expect_whole(reply, [(hit.id, hit.symbol) for hit in reply.items], [(gene_id(n), generated.symbol(n))])
 
 
-async def papers(client: Client, n: int) -> None:
+async def papers(client: Operations, n: int) -> None:
     reply = await client.get_pubmed_links(gene_id(n))
     _expect_whole(reply, reply.items, [str(pmid) for pmid in reversed(generated.pmids(n))])
 
 
-async def partners(client: Client, n: int) -> None:
+async def partners(client: Operations, n: int) -> None:
     reply = await client.get_interactions(_string_id(n), limit=5)
     _expect_whole(reply, [each.preferred_name_a for each in reply.interactions], [generated.symbol(n)] * 5)
 
 
-async def network(client: Client, n: int) -> None:
+async def network(client: Operations, n: int) -> None:
     members = {_string_id(n), _string_id(n + 1)}
     reply = await client.get_network(sorted(members))
     expect({node.id for node in reply.nodes}, members)
 
 
-async def protein(client: Client, n: int) -> None:
+async def protein(client: Operations, n: int) -> None:
     reply = await client.get_protein(protein_id(n))
     _expect_whole(reply, (reply.id, reply.gene_symbol), (protein_id(n), generated.symbol(n)))
 
 
-async def approved_symbol(client: Client, n: int) -> None:
+async def approved_symbol(client: Operations, n: int) -> None:
     reply = await client.resolve_gene_symbol(generated.symbol(n))
     _expect_whole(reply, [hit.id for hit in reply.items], [generated.hgnc_id(n)])
 
 
-async def drug(client: Client, n: int) -> None:
+async def drug(client: Operations, n: int) -> None:
     reply = await client.get_drug(_drug_id(n), slim=True)
     found = reply.inchikey, [mechanism.proteins for mechanism in reply.mechanisms]
     _expect_whole(reply, found, (generated.inchikey(n), [[protein_id(n)]]))
 
 
-async def mapping(client: Client, n: int) -> None:
+async def trial(client: Operations, n: int) -> None:
+    reply = await client.get_trial(f"ClinicalTrials:{generated.nct_id(n)}", slim=True)
+    _expect_whole(reply, reply.interventions, [generated.compound_name(n)])
+
+
+async def pathway(client: Operations, n: int) -> None:
+    reply = await client.get_pathway(f"Reactome:{generated.pathway_id(n)}", slim=True)
+    _expect_whole(reply, reply.name, f"Signaling by {generated.compound_name(n)}")
+
+
+async def feature(client: Operations, n: int) -> None:
+    reply = await client.get_feature(_ensembl_id(n))
+    _expect_whole(reply, (reply.id, reply.name), (_ensembl_id(n), generated.symbol(n)))
+
+
+async def variant(client: Operations, n: int) -> None:
+    reply = await client.get_variant(f"ClinVar:{generated.ID_BASE + n}")
+    _expect_whole(reply, [each.id for each in reply.genes], [gene_id(n)])
+
+
+async def drug_candidates(client: Operations, n: int) -> None:
+    """Only the genes of `generated.FAMILY` have a candidate."""
+    reply = await client.get_drug_candidates(gene_id=_ensembl_id(n))
+    _expect_whole(reply, [each.id for each in reply.items], [_drug_id(n)] if n in generated.FAMILY else [])
+
+
+async def mapping(client: Operations, n: int) -> None:
     await genes_of_proteins(client, [n])
 
 
-async def genes_of_proteins(client: Client, numbers: Sequence[int]) -> None:
+async def genes_of_proteins(client: Operations, numbers: Sequence[int]) -> None:
     reply = await client.map_identifiers(map(protein_id, numbers), "entrez")
     _expect_whole(reply, [item.matches for item in reply.items], [[gene_id(n)] for n in numbers])
 
 
-async def imatinib_trace(client: Client) -> None:
+async def imatinib_trace(client: Operations) -> None:
     """Trace the one written drug that has four targets."""
     reply = await client.trace_drug("CHEMBL:941")
     proteins = [each for target in reply.targets for each in target.proteins]
@@ -128,6 +154,10 @@ def _expect_whole(reply: Reply, found: object, wanted: object) -> None:
 
 def _drug_id(n: int) -> str:
     return generated.chembl_id(n).replace("CHEMBL", "CHEMBL:")
+
+
+def _ensembl_id(n: int) -> str:
+    return f"ENSEMBL:{generated.ensembl_id(n)}"
 
 
 def _string_id(n: int) -> str:

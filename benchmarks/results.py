@@ -1,42 +1,46 @@
 """The latest outcome of each scenario, kept in one file from which the page and the chart are made."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from benchmarks import markdown
-from benchmarks.figures import Figure, Lap, Traffic, describe_machine
+from benchmarks.figures import ClientRun, Figure, Traffic, describe_machine
 
 PAGE = "performance.md"
 RESULTS = "performance.json"
 CHART = "performance.svg"
-SECTIONS = ("machine", "targets", "comparison")
+SECTIONS = ("machine", "targets", "comparison", "rough")
 
 _TRAFFIC_COLUMNS = ("Requests", "Peak a second", "Refused")
 
 
 class Outcome(BaseModel):
+    """What one scenario found, or why it found nothing."""
+
     date: datetime.date = Field(default_factory=datetime.date.today)
     machine: str = Field(default_factory=describe_machine)
     figures: list[Figure] = []
-    laps: list[Lap] = []
+    runs: list[ClientRun] = []
     failure: str | None = None
 
     @property
     def holds(self) -> bool:
-        return not self.failure and all(each.holds for each in self.figures) and all(lap.holds for lap in self.laps)
+        return not self.failure and all(each.holds for each in self.figures) and all(run.holds for run in self.runs)
 
 
 class Results(BaseModel):
-    version: Literal[1] = 1
+    """The outcomes by the names of their scenarios."""
+
+    version: Literal[2] = 2
     scenarios: dict[str, Outcome] = {}
 
-    @property
-    def laps(self) -> list[Lap]:
-        return [lap for outcome in self.scenarios.values() for lap in outcome.laps]
+    def runs(self, *, rough: bool) -> list[ClientRun]:
+        return [run for outcome in self.scenarios.values() for run in outcome.runs if run.rough == rough]
 
     def targets_table(self) -> str:
         rows: list[tuple[object, ...]] = []
@@ -48,17 +52,21 @@ class Results(BaseModel):
         return markdown.table(header, rows) if rows else ""
 
     def comparison_tables(self) -> str:
-        header = ("Client", "Processes", "Lookups a second", "Finished", "Seconds", *_TRAFFIC_COLUMNS)
-        return "\n\n".join(
-            f"{work}:\n\n{markdown.table(header, (_lap_row(lap) for lap in self.laps if lap.work == work))}"
-            for work in dict.fromkeys(lap.work for lap in self.laps)
-        )
+        header = ("Client", "Processes", "Lookups a second", "Served", "Seconds", *_TRAFFIC_COLUMNS)
+        return _tables_by_workload(header, self.runs(rough=False), _calm_row)
+
+    def rough_tables(self) -> str:
+        header = ("Client", "Served", "Seconds", "Requests", "Refused", "Into a block")
+        return _tables_by_workload(header, self.runs(rough=True), _rough_row)
 
     def circumstances(self) -> str:
-        runs: dict[str, list[str]] = {}
+        """When and where the figures were measured. Scenarios are named only if that differs among them."""
+        groups: dict[str, list[str]] = {}
         for name, outcome in self.scenarios.items():
-            runs.setdefault(f"Measured on {outcome.date} ({outcome.machine})", []).append(f"`{name}`")
-        return "\n".join(f"{run}: {', '.join(names)}." if len(runs) > 1 else f"{run}." for run, names in runs.items())
+            groups.setdefault(f"Measured on {outcome.date} ({outcome.machine})", []).append(f"`{name}`")
+        if len(groups) == 1:
+            return f"{next(iter(groups))}."
+        return "\n".join(f"{sentence}: {', '.join(names)}." for sentence, names in groups.items())
 
 
 def publish(new: Results, order: Iterable[str], folder: Path) -> None:
@@ -70,11 +78,21 @@ def publish(new: Results, order: Iterable[str], folder: Path) -> None:
     results = Results(scenarios={name: known[name] for name in order if name in known})
     file.write_text(results.model_dump_json(indent=1, exclude_none=True) + "\n", encoding="utf-8", newline="\n")
     comparison = ""
-    if results.laps:
-        chart.draw(results.laps, folder / CHART)
+    if runs := results.runs(rough=False):
+        chart.draw(runs, folder / CHART)
         comparison = f"![Lookups a second of each client]({CHART})\n\n{results.comparison_tables()}"
-    for name, content in zip(SECTIONS, (results.circumstances(), results.targets_table(), comparison), strict=True):
+    contents = (results.circumstances(), results.targets_table(), comparison, results.rough_tables())
+    for name, content in zip(SECTIONS, contents, strict=True):
         markdown.fill_section(folder / PAGE, name, content)
+
+
+def _tables_by_workload(
+    header: Sequence[str], runs: Sequence[ClientRun], row_of: Callable[[ClientRun], tuple[object, ...]]
+) -> str:
+    return "\n\n".join(
+        f"{workload}:\n\n{markdown.table(header, map(row_of, its_runs))}"
+        for workload, its_runs in groupby(runs, lambda run: run.workload)
+    )
 
 
 def _figure_row(figure: Figure) -> tuple[object, ...]:
@@ -82,13 +100,18 @@ def _figure_row(figure: Figure) -> tuple[object, ...]:
         return f"{markdown.number(value)} {figure.unit}"
 
     target = f"{figure.target.relation} {amount(figure.target.bound)}" if figure.target else ""
+    if figure.target and figure.target.aim:
+        target += f"; aim {markdown.number(figure.target.aim)}"
     verdict = "**no**" if not figure.holds else "yes" if figure.target else ""
     return figure.label, amount(figure.value), target, verdict, *_traffic_cells(figure.traffic)
 
 
-def _lap_row(lap: Lap) -> tuple[object, ...]:
-    finished = "all" if lap.finished == lap.asked else lap.finished
-    return lap.contender, lap.processes, lap.rate, finished, lap.seconds, *_traffic_cells(lap.traffic)
+def _calm_row(run: ClientRun) -> tuple[object, ...]:
+    return run.client, run.processes, run.rate, run.served, run.seconds, *_traffic_cells(run.traffic)
+
+
+def _rough_row(run: ClientRun) -> tuple[object, ...]:
+    return run.client, run.served, run.seconds, run.traffic.requests, run.traffic.refused, run.traffic.blocked
 
 
 def _traffic_cells(traffic: Traffic | None) -> tuple[object, ...]:

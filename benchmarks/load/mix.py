@@ -1,94 +1,121 @@
-"""The callers, and what they ask."""
+"""The callers of the load test, and what they ask."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import anyio
 
 from benchmarks import questions
-from benchmarks.calls import Tally
+from benchmarks.calls import CallStats
+from benchmarks.http_clients import open_http_client
 from benchmarks.questions import Question
+from benchmarks.rough import allowing_true_errors
+from benchmarks.testbed import HttpServer
 from biorelay import Client
-from biorelay_contracts.protocol import DEFAULT_TIMEOUT, Priority
+from biorelay._client.operations import Operations
+from biorelay_contracts.protocol import DEFAULT_TIMEOUT
+from biorelay_simulator import Habits
 
 POPULAR = range(1, 101)
 NEW = range(1_000, 900_000)
-CALLERS_PER_BULK_JOB = 10
+BULK_TIMEOUT = 120
 SEED = 1
 
 
 class Share(NamedTuple):
+    """One question's part in what a caller asks."""
+
     question: Question
+    source: str
     popular: float
     """The weight of asking for a record that is soon in the cache."""
     new: float
 
 
-class Habit(NamedTuple):
+class Behaviour(NamedTuple):
     shares: list[Share]
     mean_pause: float
-    timeout: float
 
 
-# Searches cannot be merged, so they are as rare as the quotas demand. The rest fills batches.
-HABITS: dict[Priority, Habit] = {
-    "interactive": Habit(
-        [
-            Share(questions.compound, popular=25, new=12),
-            Share(questions.slim_gene, popular=12, new=8),
-            Share(questions.protein, popular=10, new=8),
-            Share(questions.partners, popular=8, new=4),
-            Share(questions.drug, popular=4, new=2),
-            Share(questions.papers, popular=2, new=1),
-            Share(questions.mapping, popular=1, new=1),
-            Share(questions.approved_symbol, popular=0, new=0.8),
-            Share(questions.compound_search, popular=0, new=0.7),
-            Share(questions.gene, popular=0, new=0.35),
-            Share(questions.gene_search, popular=0, new=0.15),
-        ],
-        mean_pause=1,
-        timeout=DEFAULT_TIMEOUT,
-    ),
-    "bulk": Habit(
-        [
-            Share(question, popular=0, new=1)
-            for question in (questions.compound, questions.slim_gene, questions.protein)
-        ],
-        mean_pause=0,
-        timeout=120,
-    ),
-}
+# Searches and Open Targets' lists cannot be merged, so they are as rare as the quotas demand. The rest fills batches.
+PERSON = Behaviour(
+    [
+        Share(questions.compound, "pubchem", popular=25, new=12),
+        Share(questions.slim_gene, "entrez", popular=12, new=8),
+        Share(questions.protein, "uniprot", popular=10, new=8),
+        Share(questions.partners, "string", popular=8, new=4),
+        Share(questions.drug, "chembl", popular=4, new=2),
+        Share(questions.feature, "ensembl", popular=3, new=2),
+        Share(questions.pathway, "reactome", popular=3, new=2),
+        Share(questions.trial, "clinicaltrials", popular=3, new=1),
+        Share(questions.papers, "entrez", popular=2, new=1),
+        Share(questions.mapping, "uniprot", popular=1, new=1),
+        Share(questions.drug_candidates, "opentargets", popular=1, new=0.3),
+        Share(questions.approved_symbol, "hgnc", popular=0, new=0.8),
+        Share(questions.compound_search, "pubchem", popular=0, new=0.7),
+        Share(questions.gene, "entrez", popular=0, new=0.35),
+        Share(questions.variant, "entrez", popular=0, new=0.2),
+        Share(questions.gene_search, "entrez", popular=0, new=0.15),
+    ],
+    mean_pause=1,
+)
+BATCH_JOB = Behaviour(
+    [
+        Share(questions.compound, "pubchem", popular=0, new=1),
+        Share(questions.slim_gene, "entrez", popular=0, new=1),
+        Share(questions.protein, "uniprot", popular=0, new=1),
+    ],
+    mean_pause=0,
+)
+
+OVER_NATS, OVER_HTTP, IN_BULK = "interactive, NATS", "interactive, HTTP", "bulk, NATS"
+KINDS = [OVER_NATS] * 7 + [OVER_HTTP] * 2 + [IN_BULK]
+"""The kinds of every ten callers."""
 
 
 class MixedLoad:
-    def __init__(self, client: Client) -> None:
-        self.tallies = {priority: Tally() for priority in HABITS}
+    """Callers of each kind, who check every answer and accept only the errors that the sources' `habits` explain."""
+
+    def __init__(self, client: Client, http_server: HttpServer, habits: Mapping[str, Habits]) -> None:
+        self.stats_by_kind = {kind: CallStats() for kind in KINDS}
         self._client = client
+        self._http_server = http_server
+        self._habits = habits
         self._random = random.Random(SEED)
-        self._new = _again_and_again(NEW)
+        self._new = _repeat(NEW)
 
     async def ask_until(self, end: float, callers: int) -> None:
         """Keep the callers asking until the end. Calls that are open then are waited for, and count."""
         async with anyio.create_task_group() as tasks:
-            for place in range(1, callers + 1):
-                tasks.start_soon(self._caller, "interactive" if place % CALLERS_PER_BULK_JOB else "bulk", end)
+            for place in range(callers):
+                tasks.start_soon(self._run_caller, f"caller {place}", KINDS[place % len(KINDS)], end)
 
-    async def _caller(self, priority: Priority, end: float) -> None:
-        habit = HABITS[priority]
-        client = self._client.with_options(priority=priority, timeout=habit.timeout)
+    async def _run_caller(self, name: str, kind: str, end: float) -> None:
+        stats = self.stats_by_kind[kind]
+        if kind == OVER_HTTP:
+            async with open_http_client(self._http_server, name) as client:
+                await self._keep_asking(client, PERSON, stats, end)
+        elif kind == OVER_NATS:
+            await self._keep_asking(self._client.with_options(caller=name, timeout=DEFAULT_TIMEOUT), PERSON, stats, end)
+        else:
+            in_bulk = self._client.with_options(caller=name, timeout=BULK_TIMEOUT, priority="bulk")
+            await self._keep_asking(in_bulk, BATCH_JOB, stats, end)
+
+    async def _keep_asking(self, client: Operations, behaviour: Behaviour, stats: CallStats, end: float) -> None:
         while anyio.current_time() < end:
-            await anyio.sleep(self._random.uniform(0, 2 * habit.mean_pause))
-            question, n = self._choose(habit.shares)
-            await self.tallies[priority].record(question(client, n))
+            await anyio.sleep(self._random.uniform(0, 2 * behaviour.mean_pause))
+            share, n = self._choose(behaviour.shares)
+            habits = self._habits.get(share.source, Habits())
+            await stats.record(allowing_true_errors(share.question(client, n), n, habits))
 
-    def _choose(self, shares: list[Share]) -> tuple[Question, int]:
+    def _choose(self, shares: list[Share]) -> tuple[Share, int]:
         (share,) = self._random.choices(shares, [each.popular + each.new for each in shares])
         is_popular = self._random.uniform(0, share.popular + share.new) < share.popular
-        return share.question, self._random.choice(POPULAR) if is_popular else next(self._new)
+        return share, self._random.choice(POPULAR) if is_popular else next(self._new)
 
 
-def _again_and_again(numbers: range) -> Iterator[int]:
+def _repeat(numbers: range) -> Iterator[int]:
     """The numbers, over and over. Unlike `itertools.cycle`, it keeps no copy."""
     while True:
         yield from numbers

@@ -6,33 +6,36 @@ from itertools import cycle
 import anyio
 
 from benchmarks.figures import BenchmarkError
-from benchmarks.load.faults import FAULTS
+from benchmarks.load.faults import FAULTS, rough_habits
 from benchmarks.load.mix import MixedLoad
 from benchmarks.load.report import MemorySample, Report
 from benchmarks.processes import megabytes
-from benchmarks.rig import CEILINGS, Rig, open_fleet
+from benchmarks.testbed import QUOTAS, Testbed, open_fleet
 
 WORKERS = 4
 LONGEST_INTERVAL = 15.0
 MEMORY_SAMPLES = 10
 
 
-async def run(seconds: float, callers: int) -> Report:
-    report = Report(seconds, callers, WORKERS)
-    async with open_fleet(WORKERS) as (rig, client):
-        load, began = MixedLoad(client), anyio.current_time()
+async def run(seconds: int, callers: int, rough: bool) -> Report:
+    report, habits = Report(seconds, callers, WORKERS, rough), rough_habits(seconds) if rough else {}
+    async with open_fleet(WORKERS) as (testbed, client):
+        for source, its_habits in habits.items():
+            testbed.simulator.set_habits(source, its_habits)
+        load = MixedLoad(client, testbed.add_http_server(testbed.environment), habits)
+        began = anyio.current_time()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(load.ask_until, began + seconds, callers)
-            tasks.start_soon(_break_parts, rig, report, began)
-            tasks.start_soon(_sample_memory, rig, report, began)
-        report.tallies = {str(priority): tally for priority, tally in load.tallies.items()}
-        report.traffic = {source: rig.simulator.traffic(source) for source in CEILINGS}
-        if any(worker.popen.poll() is not None for worker in rig.workers):
+            tasks.start_soon(_break_parts, testbed, report, began)
+            tasks.start_soon(_sample_memory, testbed, report, began)
+        report.stats_by_kind = load.stats_by_kind
+        report.traffic = {source: testbed.simulator.traffic(source) for source in QUOTAS}
+        if any(worker.popen.poll() is not None for worker in testbed.workers):
             report.incidents.append("a worker ended by itself")
     return report
 
 
-async def _break_parts(rig: Rig, report: Report, began: float) -> None:
+async def _break_parts(testbed: Testbed, report: Report, began: float) -> None:
     """Cause the faults in turn, with an interval before each, and none so late that callers would miss its end."""
     interval = min(LONGEST_INTERVAL, report.seconds / (3 * len(FAULTS)))
     for name, fault in cycle(FAULTS.items()):
@@ -42,14 +45,14 @@ async def _break_parts(rig: Rig, report: Report, began: float) -> None:
         print(f"{anyio.current_time() - began:4.0f} s  {name}", file=sys.stderr)
         report.faults[name] += 1
         try:
-            await anyio.to_thread.run_sync(fault, rig)
+            await anyio.to_thread.run_sync(fault, testbed)
         except BenchmarkError as error:
             report.incidents.append(str(error))
 
 
-async def _sample_memory(rig: Rig, report: Report, began: float) -> None:
+async def _sample_memory(testbed: Testbed, report: Report, began: float) -> None:
     for step in range(1, MEMORY_SAMPLES + 1):
         seconds = report.seconds * step / MEMORY_SAMPLES
         await anyio.sleep_until(began + seconds)
-        pids = rig.worker_pids
+        pids = testbed.worker_pids
         report.memory.append(MemorySample(seconds, megabytes(pids[:1]), megabytes(pids)))

@@ -3,12 +3,15 @@ from functools import partial
 import pytest
 
 from benchmarks import questions
-from benchmarks.calls import Tally, at_once
-from benchmarks.figures import BenchmarkError, Figure, Lap, Target, Traffic
-from benchmarks.load.mix import HABITS
+from benchmarks.calls import CallStats, at_once
+from benchmarks.figures import BenchmarkError, ClientRun, Figure, Target, Traffic
+from benchmarks.load.faults import REDIS_RESTART
+from benchmarks.load.mix import PERSON
 from benchmarks.load.report import Report
+from benchmarks.rough import BAD_CIDS, BAD_RECORDS, allowing_true_errors
 from benchmarks.scenarios.throughput import utilisation
-from biorelay import Client, RateLimitedError
+from biorelay import Client, RateLimitedError, UpstreamError
+from biorelay_simulator import Habits
 
 WITHIN, REFUSED = Traffic(10, 5, 0), Traffic(10, 6, 1)
 
@@ -21,6 +24,7 @@ async def raising(error):
     ("target", "traffic", "holds"),
     [
         (Target("at most", 2), WITHIN, True),
+        (Target("at most", 2, aim=1), WITHIN, True),
         (Target("under", 2), WITHIN, False),
         (Target("at least", 2), None, True),
         (Target("at least", 3), None, False),
@@ -33,19 +37,43 @@ def test_a_figure_holds_within_its_target_and_the_quota(target, traffic, holds):
 
 
 def test_only_biorelay_is_held_to_the_quota_in_a_comparison():
-    assert Lap("work", "PubChemPy", 4, 100, 3, 6, REFUSED).holds
-    assert not Lap("work", "biorelay", 4, 100, 100, 6, REFUSED).holds
+    assert ClientRun("work", "PubChemPy", 4, 100, 3, 6, REFUSED).holds
+    assert not ClientRun("work", "biorelay", 4, 100, 100, 6, REFUSED).holds
+
+
+def test_biorelay_may_leave_lookups_unserved_only_at_a_rough_source():
+    assert not ClientRun("work", "biorelay", 1, 100, 99, 6, WITHIN).holds
+    assert ClientRun("work", "biorelay", 1, 100, 99, 6, WITHIN, rough=True).holds
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason", "n", "habits", "cause"),
+    [
+        (UpstreamError, "server_error", BAD_RECORDS[0], Habits(bad_records=BAD_CIDS), "bad record"),
+        (UpstreamError, "server_error", BAD_RECORDS[0] + 1, Habits(bad_records=BAD_CIDS), None),
+        (UpstreamError, "internal", BAD_RECORDS[0], Habits(bad_records=BAD_CIDS), None),
+        (UpstreamError, "server_error", BAD_RECORDS[0], Habits(largest_batch=2), None),
+        (RateLimitedError, "blocked", 1, Habits(block_after=0), "block"),
+        (RateLimitedError, "blocked", 1, Habits(bad_records=BAD_CIDS), None),
+        (RateLimitedError, "quota", 1, Habits(seconds_per_id=1), "told to wait"),
+        (RateLimitedError, "quota", 1, Habits(), None),
+    ],
+)
+async def test_an_error_is_true_only_if_the_habits_explain_it(kind, reason, n, habits, cause):
+    stats = CallStats()
+    await stats.record(allowing_true_errors(raising(kind("It failed.", "Wait.", reason=reason)), n, habits))
+    assert (list(stats.true_errors), stats.failures.total(), stats.served) == (([cause], 0, 0) if cause else ([], 1, 0))
 
 
 def test_percentiles_are_by_nearest_rank():
-    tally = Tally()
-    tally.latencies.update({9.0: 1, 0.1: 94, 2.0: 5})
-    assert [tally.percentile(percent) for percent in (50, 94, 95, 99, 100)] == [0.1, 0.1, 2, 2, 9]
+    stats = CallStats()
+    stats.latencies.update({9.0: 1, 0.1: 94, 2.0: 5})
+    assert [stats.percentile(percent) for percent in (50, 94, 95, 99, 100)] == [0.1, 0.1, 2, 2, 9]
 
 
 def test_the_free_first_round_does_not_raise_utilisation():
     five_every_two_seconds = [2 * (place // 5) + place % 5 / 100 for place in range(18)]
-    assert utilisation(five_every_two_seconds, ceiling=5) == 0.5
+    assert utilisation(five_every_two_seconds, quota=5) == 0.5
 
 
 async def test_work_with_a_failed_call_gives_no_figure():
@@ -54,7 +82,7 @@ async def test_work_with_a_failed_call_gives_no_figure():
 
 
 @pytest.mark.parametrize(
-    "question", [share.question for share in HABITS["interactive"].shares], ids=lambda question: question.__name__
+    "question", [share.question for share in PERSON.shares], ids=lambda question: question.__name__
 )
 async def test_a_question_takes_only_its_own_answer(question, simulator, no_waits, monkeypatch):
     async with Client() as client:
@@ -72,14 +100,21 @@ async def test_a_question_takes_only_its_own_answer(question, simulator, no_wait
 
 
 async def test_a_load_report_names_each_kind_of_problem():
-    tally = Tally()
+    stats = CallStats()
     for error in (RateLimitedError("Full.", "Wait."), questions.WrongAnswerError(), questions.PartialAnswerError()):
-        await tally.record(raising(error))
-    report = Report(60, 10, 4, tallies={"bulk": tally}, traffic={"pubchem": WITHIN, "entrez": WITHIN})
+        await stats.record(raising(error))
+    report = Report(60, 10, 4, stats_by_kind={"bulk": stats}, traffic={"pubchem": WITHIN, "entrez": WITHIN})
     assert [problem.split(" in ")[0] for problem in report.problems()] == [
         "RATE_LIMITED",
         "wrong answer",
         "partial answer",
         "NCBI Entrez saw 5 arrivals",
     ]
-    assert "| bulk | 3 | 2 | 1 |" in report.markdown()
+    assert "| bulk | 3 | 0 | 2 | 1 |" in report.markdown()
+
+
+def test_a_load_report_allows_requests_into_a_block_only_until_it_is_known():
+    report = Report(60, 10, 4, rough=True, traffic={"chembl": Traffic(100, 5, 0, blocked=20)})
+    assert report.problems() == ["ChEMBL got 20 requests during its block"]
+    report.faults[REDIS_RESTART] += 1
+    assert not report.problems()

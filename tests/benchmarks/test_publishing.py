@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from benchmarks import __main__ as command
-from benchmarks import markdown
-from benchmarks.figures import BenchmarkError, Figure, Lap, Target, Traffic
+from benchmarks import markdown, results
+from benchmarks.figures import BenchmarkError, ClientRun, Figure, Target, Traffic
 
 
 @pytest.fixture
@@ -35,16 +35,36 @@ def timed(seconds):
 
 
 def test_writing_one_scenario_keeps_the_others(page, scenarios):
-    lap = Lap("Some lookups", "PubChemPy", 4, 100, 3, 6.0, Traffic(20, 9, 11))
-    scenarios(first=timed(1.25), second=timed(2.25), third=lap)
+    run = ClientRun("Some lookups", "PubChemPy", 4, 100, 3, 6.0, Traffic(20, 9, 11))
+    scenarios(first=timed(1.25), second=timed(2.25), third=run)
     assert command.main(["--write"]) == 0
     before = page.read_text(encoding="utf-8")
     assert "| PubChemPy | 4 | 0.5 | 3 | 6 | 20 | 9 | 11 |" in before
     assert "11 of 20 requests refused" in page.with_suffix(".svg").read_text(encoding="utf-8")
 
-    scenarios(first=timed(3.25), second=timed(4.25), third=lap)
+    scenarios(first=timed(3.25), second=timed(4.25), third=run)
     assert command.main(["first", "--write"]) == 0
     assert page.read_text(encoding="utf-8") == before.replace("| 1.25 s |", "| 3.25 s |") != before
+
+
+def test_a_run_against_a_rough_source_has_its_own_section(page, scenarios):
+    scenarios(block=ClientRun("Some lookups", "PubChemPy", 1, 100, 3, 6.0, Traffic(20, 5, 0, blocked=11), rough=True))
+    assert command.main(["--write"]) == 0
+    calm, rough = page.read_text(encoding="utf-8").split("<!-- rough -->")
+    assert "Some lookups" not in calm
+    assert "| PubChemPy | 3 | 6 | 20 | 0 | 11 |" in rough
+
+
+def test_a_long_scenario_runs_only_when_named(scenarios):
+    scenarios(**{"fine": timed(1), "string-index": timed(11)})
+    assert command.main([]) == 0
+    assert command.main(["string-index"]) == 1
+
+
+def test_the_recorded_figures_can_be_read_and_belong_to_scenarios():
+    recorded = results.Results.model_validate_json((markdown.DOCS / results.RESULTS).read_bytes())
+    assert recorded.scenarios
+    assert recorded.scenarios.keys() <= command.SCENARIOS.keys()
 
 
 def test_a_missed_target_exits_1_unless_the_sizes_were_tiny(scenarios, capsys):

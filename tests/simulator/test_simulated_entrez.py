@@ -78,7 +78,7 @@ def test_gene_xml_holds_other_genes_identifiers_too(http):
 
 
 def test_the_huge_gene(http):
-    assert 15e6 < len(call(http, "efetch", id=generated.HUGE_GENE_ID, retmode="xml").content) < 17e6
+    assert 34e6 < len(call(http, "efetch", id=generated.HUGE_GENE_ID, retmode="xml").content) < 36e6
 
 
 def test_articles(http):

@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.repository import ROOT
 from tests.support.servers import Process
 
 COMMIT = "adcb93e"  # Release 0.1.0.
@@ -15,9 +17,18 @@ _CALLER = Path(__file__).with_name("released_caller.py")
 _FREE_TO_CHANGE = {"provenance", "note", "message", "recovery_hint", "reason"}
 
 
+def is_in_history():
+    lookup = ["git", "cat-file", "-e", f"{COMMIT}^{{commit}}"]
+    return bool(shutil.which("git")) and not subprocess.run(lookup, cwd=ROOT, capture_output=True).returncode
+
+
 class Release:
+    """The code of the earlier release, unpacked from the git history into `folder`."""
+
     def __init__(self, folder):
-        self._python_path = os.pathsep.join(str(folder / name) for name in PACKAGE_FOLDERS)
+        archive = subprocess.check_output(["git", "archive", COMMIT, *PACKAGE_FOLDERS], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        self.python_path = os.pathsep.join(str(folder / name) for name in PACKAGE_FOLDERS)
         imported = self._run("-c", "import biorelay; print(biorelay.__file__)")
         assert Path(imported.strip()).is_relative_to(folder), "today's code hides the release's"
 
@@ -33,7 +44,7 @@ class Release:
         return subprocess.check_output([sys.executable, *arguments], env=self._environment(), text=True, **options)
 
     def _environment(self):
-        return os.environ | {"PYTHONPATH": self._python_path}
+        return os.environ | {"PYTHONPATH": self.python_path}
 
 
 def facts(reply):

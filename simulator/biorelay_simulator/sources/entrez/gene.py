@@ -102,7 +102,7 @@ def summary(uid: int) -> dict[str, object] | None:
 
 # efetch, with the identifiers that mislead a careless parser.
 
-_HUGE_BYTES = 16_000_000
+_HUGE_BYTES = 35_000_000
 _TYPE_CODES = {"genomic": 1, "mRNA": 3, "peptide": 8, "generif": 18, "comment": 254, "other": 255}
 _SWISS_PROT = "UniProtKB/Swiss-Prot"
 

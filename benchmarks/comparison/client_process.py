@@ -1,7 +1,7 @@
-"""One process of one contender.
+"""One process of one client in a comparison.
 
 It reads an `Assignment`, says that it is ready, starts at the next line of input, and prints how many lookups
-it finished. So neither its imports nor its exit are timed.
+it served. So neither its imports nor its exit are timed.
 """
 
 import json
@@ -10,6 +10,7 @@ import random
 import sys
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -17,32 +18,41 @@ from urllib.parse import urlsplit
 import anyio
 
 from benchmarks import questions
-from benchmarks.calls import at_once
-from benchmarks.comparison.contenders import CONTENDERS, LOOKUPS, Contender, status_of
+from benchmarks.comparison.peers import Peer
+from benchmarks.comparison.workloads import WORKLOADS
+from benchmarks.figures import BIORELAY
 from biorelay import Client
 
 REFUSALS = (429, 503)
-QUESTIONS = {"compounds": questions.compound, "genes": questions.slim_gene}
+SERVER_ERRORS = (500, 504)
+ATTEMPTS = 3
 
 
 class Assignment(NamedTuple):
-    work: str
-    contender: str
+    workload: str
+    client: str
     numbers: list[int]
     seconds: float
     simulator_url: str
 
 
 class OutOfTimeError(Exception):
-    pass
+    """The peer's time is over."""
+
+
+class BatchFailedError(Exception):
+    """The source failed on every attempt at a request."""
 
 
 class Fetcher:
-    """What a careful script puts around its library: a pace, and a pause of about a second after a refusal."""
+    """What a careful script puts around its library: a pace, and a retry after about a second.
 
-    def __init__(self, contender: Contender, assignment: Assignment) -> None:
-        self._send = partial(contender.send, assignment.simulator_url)
-        self._pace = contender.pace
+    It repeats a refused request for as long as it has time, and gives up on one that fails three times.
+    """
+
+    def __init__(self, peer: Peer, assignment: Assignment) -> None:
+        self._send = partial(peer.send, assignment.simulator_url)
+        self._pace = peer.pace
         self._jitter = random.Random(assignment.numbers[0])
         self._next_request = time.monotonic()
         self._stop = self._next_request + assignment.seconds
@@ -52,14 +62,19 @@ class Fetcher:
             raise OutOfTimeError
 
     def __call__(self, operation: str, ids: str) -> Any:
+        failures = 0
         while True:
             time.sleep(max(0, self._next_request - time.monotonic()))
             self._next_request = time.monotonic() + self._pace
             try:
                 return self._send(operation, ids)
             except Exception as error:
-                if status_of(error) not in REFUSALS:
+                status = getattr(error, "code", None)  # The errors of urllib and of PubChemPy both have it.
+                if status not in REFUSALS + SERVER_ERRORS:
                     raise
+                failures += status in SERVER_ERRORS
+            if failures == ATTEMPTS:
+                raise BatchFailedError
             self.check_time()
             self._next_request = time.monotonic() + self._jitter.uniform(0.5, 1.5)
 
@@ -78,28 +93,27 @@ def confine_to(urls: Collection[str]) -> None:
     sys.addaudithook(guard)
 
 
-def run_other(assignment: Assignment) -> None:
-    contender = next(each for each in CONTENDERS[assignment.work] if each.name == assignment.contender)
-    confine_to([assignment.simulator_url])
-    _wait_for_the_start()
-    fetch, finished = Fetcher(contender, assignment), 0
-    try:
-        while batch := assignment.numbers[finished : finished + contender.batch_size]:
+def run_peer(assignment: Assignment) -> int:
+    """Look the records up batch by batch, skipping any that fails. Return how many were served in time."""
+    workload = WORKLOADS[assignment.workload]
+    peer = next(each for each in workload.peers if each.name == assignment.client)
+    fetch, served = Fetcher(peer, assignment), 0
+    with suppress(OutOfTimeError):
+        for start in range(0, len(assignment.numbers), peer.batch_size):
+            batch = assignment.numbers[start : start + peer.batch_size]
             fetch.check_time()
-            LOOKUPS[assignment.work](fetch, batch)
-            finished += len(batch)
-    except OutOfTimeError:
-        pass
-    print(finished, flush=True)
+            with suppress(BatchFailedError):
+                workload.with_peer(fetch, batch)
+                served += len(batch)
+    return served
 
 
-async def run_biorelay(assignment: Assignment) -> None:
-    confine_to([os.environ["BIORELAY_NATS_URL"]])
+async def _run_biorelay(assignment: Assignment) -> None:
+    workload = WORKLOADS[assignment.workload]
     async with Client(timeout=assignment.seconds) as client:
         await questions.slim_compound(client, questions.WARM_UP)
         await anyio.to_thread.run_sync(_wait_for_the_start)
-        tally = await at_once(partial(QUESTIONS[assignment.work], client), assignment.numbers)
-        print(tally.calls, flush=True)
+        print(await workload.with_biorelay(client, assignment.numbers, workload.habits), flush=True)
 
 
 def _wait_for_the_start() -> None:
@@ -109,7 +123,10 @@ def _wait_for_the_start() -> None:
 
 if __name__ == "__main__":
     given = Assignment(*json.loads(input()))
-    if given.contender == "biorelay":
-        anyio.run(run_biorelay, given)
+    if given.client == BIORELAY:
+        confine_to([os.environ["BIORELAY_NATS_URL"]])
+        anyio.run(_run_biorelay, given)
     else:
-        run_other(given)
+        confine_to([given.simulator_url])
+        _wait_for_the_start()
+        print(run_peer(given), flush=True)

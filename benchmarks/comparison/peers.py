@@ -1,8 +1,9 @@
-"""The other clients. Each makes the requests that biorelay makes for the same records."""
+"""The other clients, and how each looks records up. They ask for the fields that biorelay asks for."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.request import Request, urlopen
 
@@ -22,11 +23,13 @@ ENTREZ_PACE = 0.35
 Send = Callable[[str, str, str], Any]
 """A function from the simulator's URL, an operation and comma-separated identifiers to the reply's JSON."""
 Fetch = Callable[[str, str], Any]
-"""A `Send` that knows the URL, keeps its pace and asks again when refused."""
+"""A `Send` that knows the URL, keeps its pace and retries."""
 
 
 @dataclass(frozen=True)
-class Contender:
+class Peer:
+    """Another client, as a script would use it."""
+
     name: str
     send: Send
     batch_size: int = 1
@@ -44,15 +47,16 @@ def compounds(fetch: Fetch, numbers: Sequence[int]) -> None:
         expect(found, (generated.inchikey(n), generated.compound_name(n), True))
 
 
+def names(fetch: Fetch, numbers: Sequence[int]) -> None:
+    for n in numbers:
+        (record,) = fetch("property/Title", generated.compound_name(n))["PropertyTable"]["Properties"]
+        expect(record["CID"], generated.cid(n))
+
+
 def genes(fetch: Fetch, numbers: Sequence[int]) -> None:
     uids = [str(generated.gene_id(n)) for n in numbers]
     summaries = fetch("esummary", ",".join(uids))["result"]
     expect([summaries[uid]["name"] for uid in uids], list(map(generated.symbol, numbers)))
-
-
-def status_of(error: Exception) -> object:
-    """The HTTP status of an error. Those of urllib and PubChemPy both carry it as `code`."""
-    return getattr(error, "code", None)
 
 
 def _plain_pubchem(url: str, operation: str, cids: str) -> Any:
@@ -65,9 +69,9 @@ def _plain_entrez(url: str, operation: str, uids: str) -> Any:
         return json.load(reply)
 
 
-def _pubchempy(url: str, operation: str, cids: str) -> Any:
+def _pubchempy(url: str, operation: str, ids: str, namespace: str = "cid") -> Any:
     pubchempy.API_BASE = f"{url}/rest/pug"
-    return pubchempy.get_json(cids, operation=operation)
+    return pubchempy.get_json(ids, namespace, operation=operation)
 
 
 def _bio_entrez(url: str, operation: str, uids: str) -> Any:
@@ -81,16 +85,10 @@ def _bio_entrez(url: str, operation: str, uids: str) -> Any:
         return json.load(reply)
 
 
-CONTENDERS = {
-    "compounds": (
-        Contender("One request at a time", _plain_pubchem, pace=PUBCHEM_PACE),
-        Contender("PubChemPy", _pubchempy),
-        Contender("PubChemPy batched by hand", _pubchempy, batch_size=100, pace=PUBCHEM_PACE),
-    ),
-    "genes": (
-        Contender("One request at a time", _plain_entrez, pace=ENTREZ_PACE),
-        Contender("Bio.Entrez", _bio_entrez),
-        Contender("Bio.Entrez batched by hand", _bio_entrez, batch_size=400),
-    ),
-}
-LOOKUPS = {"compounds": compounds, "genes": genes}
+PLAIN_PUBCHEM = Peer("One request at a time", _plain_pubchem, pace=PUBCHEM_PACE)
+PUBCHEMPY = Peer("PubChemPy", _pubchempy)
+BATCHED_PUBCHEMPY = Peer("PubChemPy batched by hand", _pubchempy, batch_size=100, pace=PUBCHEM_PACE)
+PUBCHEMPY_BY_NAME = Peer("PubChemPy, paced", partial(_pubchempy, namespace="name"), pace=PUBCHEM_PACE)
+PLAIN_ENTREZ = Peer("One request at a time", _plain_entrez, pace=ENTREZ_PACE)
+BIO_ENTREZ = Peer("Bio.Entrez", _bio_entrez)
+BATCHED_BIO_ENTREZ = Peer("Bio.Entrez batched by hand", _bio_entrez, batch_size=400)

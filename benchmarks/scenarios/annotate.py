@@ -1,0 +1,70 @@
+"""`biorelay annotate` without an index, as a whole process that runs its own workers on SQLite."""
+
+from benchmarks.figures import BenchmarkError, Figure, Target
+from benchmarks.questions import expect
+from benchmarks.tables import GeneTable
+from benchmarks.testbed import Testbed, open_testbed
+from biorelay_simulator import generated
+from tests.upgrade import release
+
+ROWS_PER_SYMBOL = 10
+
+
+async def uncached(quick: bool) -> list[Figure]:
+    """A genome's symbols, all of which go to Entrez."""
+    symbols = 200 if quick else 20_000
+    with open_testbed() as testbed:
+        table = GeneTable.write(testbed.folder / "genes.csv", _genes(symbols), symbols)
+        seconds, traffic = table.annotate(testbed.standalone_environment).seconds, testbed.simulator.traffic()
+    return [
+        Figure(f"`biorelay annotate` on {symbols:,} uncached gene symbols", seconds, "s", traffic=traffic),
+        Figure("Their cost", traffic.requests, "requests", Target("at most", 250)),
+    ]
+
+
+async def cached(quick: bool) -> list[Figure]:
+    """Tables whose lookups are cached, so that only the table code counts, beside release 0.1.0."""
+    rows, sheet_rows = (1_200, 50) if quick else (120_000, 5_000)
+    genes = _genes(rows // ROWS_PER_SYMBOL)
+    with open_testbed(latency=0) as testbed:
+        today, released = testbed.standalone_environment, _release_environment(testbed)
+        each_once = GeneTable.write(testbed.folder / "genes.csv", genes, len(genes))
+        for environment in (today, released):
+            each_once.annotate(environment | {"NCBI_API_KEY": "simulated"})  # Its larger quota shortens the wait.
+        await testbed.simulator.reset()
+
+        text = GeneTable.write(testbed.folder / "text.csv", genes, rows)
+        sheet = GeneTable.write(testbed.folder / "sheet.xlsx", genes, sheet_rows, columns=30)
+        long_text = GeneTable.write(testbed.folder / "long.csv", genes, 10 * rows)
+        text_now, text_before = text.annotate(today), text.annotate(released)
+        sheet_now, sheet_before = sheet.annotate(today), sheet.annotate(released)
+        long = long_text.annotate(today)
+        expect(testbed.simulator.traffic().requests, 0)
+    return [
+        Figure(f"A CSV file of {rows:,} rows and {len(genes):,} cached symbols", text_now.seconds, "s"),
+        Figure("The same with release 0.1.0", text_before.seconds, "s"),
+        Figure("Speed against that release", text_before.seconds / text_now.seconds, "times", Target("at least", 2)),
+        Figure(f"A workbook of {sheet_rows:,} rows of cached symbols and 30 columns", sheet_now.seconds, "s"),
+        Figure("The same with release 0.1.0", sheet_before.seconds, "s"),
+        Figure(
+            "Speed against that release", sheet_before.seconds / sheet_now.seconds, "times", Target("at least", 1.5)
+        ),
+        Figure(f"The CSV file with {long_text.rows:,} rows", long.seconds, "s"),
+        Figure("Growth in time", long.seconds / text_now.seconds, "times", Target("at most", 10)),
+        Figure("Its peak memory", long.megabytes, "MB", Target("under", 300)),
+        Figure("Growth in memory", long.megabytes / text_now.megabytes, "times", Target("at most", 1.2)),
+    ]
+
+
+def _genes(count: int) -> dict[str, int]:
+    return {generated.symbol(n): generated.gene_id(n) for n in range(1, count + 1)}
+
+
+def _release_environment(testbed: Testbed) -> dict[str, str]:
+    """Settings under which the command runs the code of release 0.1.0, with a store of its own."""
+    if not release.is_in_history():
+        raise BenchmarkError(f"the git history lacks the commit {release.COMMIT}; in a shallow clone, fetch the rest")
+    (folder := testbed.folder / "release").mkdir()
+    store = f"sqlite:///{folder / 'store.sqlite3'}"
+    code = release.Release(folder).python_path
+    return testbed.standalone_environment | {"PYTHONPATH": code, "BIORELAY_STORE_URL": store}

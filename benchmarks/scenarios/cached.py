@@ -1,0 +1,96 @@
+"""Cached calls: the cost of biorelay itself, with no source to wait for."""
+
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from functools import partial
+
+import nats
+
+from benchmarks import questions
+from benchmarks.calls import CallStats, at_once, closed_loop
+from benchmarks.figures import Figure, Target
+from benchmarks.http_clients import RawHttpClient
+from benchmarks.questions import expect
+from benchmarks.rough import TrueError
+from benchmarks.testbed import open_fleet
+from biorelay import RateLimitedError
+from biorelay_contracts.protocol import DEFAULT_TIMEOUT
+from biorelay_contracts.sources.pubchem import GET_COMPOUND
+from biorelay_simulator import generated
+
+COMPOUNDS = range(1, 101)
+CALLERS = 64
+
+
+async def over_nats(quick: bool) -> list[Figure]:
+    """A plain NATS client, alone and as one of many."""
+    async with open_fleet(workers=1) as (testbed, _), await nats.connect(testbed.nats.url) as connection:
+
+        async def get(curie: str) -> bytes:
+            body = b'{"pubchem_id": "%s"}' % curie.encode()
+            return (await connection.request(GET_COMPOUND.subject, body, timeout=10)).data
+
+        alone, many = await _repeat_calls(get, quick)
+    return [
+        Figure("A cached full compound over NATS, p50", alone.percentile(50) * 1e3, "ms", Target("under", 2)),
+        Figure(f"The same for {CALLERS} callers, 1 worker", many.rate, "a second", Target("at least", 2_000)),
+    ]
+
+
+async def over_http(quick: bool) -> list[Figure]:
+    """One `biorelay serve`, with the workers inside it and as the front-end of a fleet."""
+    figures = []
+    async with open_fleet(workers=1) as (testbed, _):
+        for role, settings in (("alone", testbed.standalone_environment), ("before a fleet", testbed.environment)):
+            async with aclosing(RawHttpClient(testbed.add_http_server(settings))) as http:
+                alone, many = await _repeat_calls(partial(_get_compound, http), quick)
+            label = f"A cached full compound from `biorelay serve` {role}, p50"
+            figures += [
+                Figure(label, alone.percentile(50) * 1e3, "ms", Target("under", 5)),
+                Figure(f"The same for {CALLERS} callers", many.rate, "a second", Target("at least", 500)),
+            ]
+    return figures
+
+
+async def flood(quick: bool) -> list[Figure]:
+    """One client that makes far more calls at once than a worker can hold. Each is served or told to wait."""
+    calls = 2_000 if quick else 50_000
+    async with open_fleet(workers=1) as (_, patient):
+        await at_once(partial(questions.slim_compound, patient), COMPOUNDS)
+        client = patient.with_options(timeout=DEFAULT_TIMEOUT)
+
+        async def ask(n: int) -> None:
+            try:
+                await questions.slim_compound(client, COMPOUNDS[n % len(COMPOUNDS)])
+            except RateLimitedError as error:
+                raise TrueError("told to wait") from error
+
+        stats = await at_once(ask, range(calls))
+    return [
+        Figure(f"Served, of {calls:,} cached calls at once", stats.served, "calls", Target("at least", 40_000)),
+        Figure("Their time", stats.seconds, "s"),
+    ]
+
+
+async def _get_compound(http: RawHttpClient, curie: str) -> bytes:
+    return await http.get(f"/v1/get_compound?pubchem_id={curie}")
+
+
+async def _repeat_calls(get: Callable[[str], Awaitable[bytes]], quick: bool) -> tuple[CallStats, CallStats]:
+    """Fill the cache, then ask with one caller and with many. Only bytes are compared, which costs next to nothing."""
+    curies = list(map(questions.compound_id, COMPOUNDS))
+
+    async def fill(n: int) -> None:
+        await get(questions.compound_id(n))
+
+    await at_once(fill, COMPOUNDS)
+    replies = [await get(curie) for curie in curies]
+    for n, reply in zip(COMPOUNDS, map(json.loads, replies), strict=True):
+        expect((reply.get("inchikey"), reply.get("provenance", {}).get("cached")), (generated.inchikey(n), True))
+
+    async def ask(n: int) -> None:
+        expect(await get(curies[n % len(curies)]), replies[n % len(curies)])
+
+    seconds = 0.3 if quick else 2
+    return await closed_loop(ask, 1, seconds), await closed_loop(ask, CALLERS, seconds)
