@@ -5,7 +5,7 @@ import pytest
 
 from biorelay._connection import Connection
 from biorelay_simulator import Fault, generated
-from biorelay_workers.sources.ensembl.features import FEATURES, ONE_FEATURE, PARTS, FeatureKey
+from biorelay_workers.sources.ensembl.features import FEATURES, PARTS, FeatureKey
 from biorelay_workers.sources.ensembl.orthologs import ORTHOLOGS, Question
 from tests.support.relay import asker
 from tests.support.replies import response
@@ -15,6 +15,15 @@ BRAF, UNKNOWN = "ENSEMBL:ENSG00000157764", "ENSEMBL:ENSG00000000000"
 
 def parse(lookup, reply, key):
     return lookup.parse(reply, [key])[key]
+
+
+def after_a_null(key, reply):
+    return FEATURES.parse(response({key.stable_id: None}), [key]).parse(reply, [key])[key]
+
+
+async def features(ask, ids):
+    replies = await asyncio.gather(*(ask("get_feature", ensembl_id=each) for each in ids))
+    return [reply.get("name") or reply["error"]["code"] for reply in replies]
 
 
 def paths(simulator, part):
@@ -31,9 +40,9 @@ def test_a_recorded_batch(recording):
 
 def test_a_recorded_protein_and_a_recorded_miss(recording):
     key = FeatureKey("ENSP00000364699")
-    protein = parse(ONE_FEATURE, recording("ensembl", "lookup_protein_ENSP00000364699.json"), key)
+    protein = after_a_null(key, recording("ensembl", "lookup_protein_ENSP00000364699.json"))
     assert (protein.type, protein.length, protein.parent) == ("protein", 159, "ENSEMBL:ENST00000375549")
-    assert parse(ONE_FEATURE, recording("ensembl", "error_400_unknown_id.json"), FeatureKey("ENSG00000000000")) is None
+    assert after_a_null(FeatureKey("ENSG00000000000"), recording("ensembl", "error_400_unknown_id.json")) is None
 
 
 def test_recorded_parts(recording):
@@ -96,6 +105,38 @@ async def test_a_fault_with_status_400_is_not_blamed_on_the_id(ask, simulator, b
     assert (await ask("get_feature", ensembl_id=UNKNOWN))["error"]["code"] == "UPSTREAM_ERROR"
 
 
+async def test_many_unknown_ids_are_settled_in_a_few_requests(ask, simulator):
+    ids = [BRAF, *(f"ENSG{n:011}" for n in range(1_000, 1_300))]
+    assert await features(ask, ids) == ["BRAF", *["ENTITY_NOT_FOUND"] * 300]
+    assert len(simulator.requests("ensembl")) <= 40
+
+
+async def test_an_outage_that_gives_nulls_is_neither_probed_id_by_id_nor_cached(ask, simulator):
+    ids = [generated.ensembl_id(n) for n in range(1, 201)]
+    simulator.inject("ensembl", Fault(count=999, status=400, body='{"error": "DBD::mysql"}', path="/lookup/id/"))
+    simulator.inject("ensembl", Fault(count=999, status=200, body=json.dumps(dict.fromkeys(ids)), path="/lookup/id"))
+    page = await ask("match_orthologs", ids=ids, organism="mouse")
+    assert {item["status"] for item in page["items"]} == {"error"}
+    assert len(paths(simulator, "/lookup/")) <= 10
+    simulator.reset()
+    assert await features(ask, ids[:2]) == [generated.symbol(1), generated.symbol(2)]
+
+
+async def test_a_faulty_null_among_unknown_ids_is_found_in_the_archive(ask, simulator):
+    ids = [f"ENSG{n:011}" for n in range(1_000, 1_020)]
+    ids.insert(10, "ENSG00000157764")
+    simulator.inject("ensembl", Fault(status=200, body=json.dumps(dict.fromkeys(ids)), path="/lookup/id"))
+    items = (await ask("match_orthologs", ids=ids, organism="mouse"))["items"]
+    assert [item["status"] for item in items] == [*["not_found"] * 10, "ok", *["not_found"] * 10]
+
+
+def test_each_organism_s_nulls_are_sampled():
+    keys = [FeatureKey(f"ENSG{n:011}") for n in range(20)] + [FeatureKey("ENSMUSG00000000001")]
+    step = FEATURES.parse(response({key.stable_id: None for key in keys}), keys)
+    step = step.parse(response({"error": "ID 'x' not found"}, status=400), keys)
+    assert step.request.path == "/lookup/id/ENSMUSG00000000001"
+
+
 async def test_retired_ids_and_old_versions(ask):
     error = (await ask("get_feature", ensembl_id="ENSG00000000101"))["error"]
     assert (error["code"], error["successors"]) == ("ENTITY_NOT_FOUND", [BRAF])
@@ -104,9 +145,15 @@ async def test_retired_ids_and_old_versions(ask):
     assert "warnings" not in await ask("get_feature", ensembl_id=f"{BRAF}.2")
 
 
-async def test_403_means_blocked(ask, simulator):
+async def test_a_single_403_is_retried(ask, simulator):
+    simulator.inject("ensembl", Fault(status=403, path="/lookup/"))
+    assert (await ask("get_feature", ensembl_id=BRAF))["name"] == "BRAF"
+
+
+async def test_403_after_403_means_blocked(ask, simulator):
     simulator.inject("ensembl", Fault(count=99, status=403))
-    assert (await ask("get_feature", ensembl_id=BRAF))["error"]["reason"] == "blocked"
+    error = (await ask("get_feature", ensembl_id=BRAF))["error"]
+    assert (error["code"], error["reason"], error["retry_after"] > 60) == ("RATE_LIMITED", "blocked", True)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +176,21 @@ async def test_orthologs(ask, gene, organism, status, matches):
 async def test_an_unknown_organism_costs_one_homology_request(ask, simulator):
     reply = await ask("match_orthologs", ids=[generated.ensembl_id(n) for n in range(1, 21)], organism="unicorn")
     assert (reply["error"]["code"], len(paths(simulator, "homology"))) == ("AMBIGUOUS_QUERY", 1)
+
+
+async def test_an_outage_of_homologies_is_not_probed_gene_by_gene(ask, simulator):
+    await ask("match_orthologs", ids=[BRAF], organism="mouse")
+    simulator.inject("ensembl", Fault(count=999, status=500, path="homology"))
+    page = await ask("match_orthologs", ids=[BRAF, *map(generated.ensembl_id, range(1, 41))], organism="mouse")
+    assert [item["status"] for item in page["items"]] == ["ok", *["error"] * 40]
+    assert len(paths(simulator, "homology")) <= 9
+
+
+async def test_one_faulty_gene_fails_alone(ask, simulator):
+    ids = [generated.ensembl_id(n) for n in range(1, 5)]
+    simulator.inject("ensembl", Fault(count=99, status=500, path=f"homo_sapiens/{ids[0]}"))
+    page = await ask("match_orthologs", ids=ids, organism="mouse")
+    assert [item["status"] for item in page["items"]] == ["error", "ok", "ok", "ok"]
 
 
 async def test_a_failed_homology_is_an_error_and_no_absence(ask, simulator):

@@ -127,3 +127,22 @@ async def test_a_fault_inside_a_complaint_is_an_error(ask, simulator):
     body = json.dumps({"error": f"Unable to parse HGVS notation '{V600E}': DBD::mysql::st execute failed"})
     simulator.inject("ensembl", Fault(count=99, status=400, body=body, path="vep"))
     assert (await predict(ask, V600E))[0]["status"] == "error"
+
+
+async def test_many_bad_inputs_cost_few_requests(ask, simulator):
+    items = await predict(ask, "rs334", *(f"rs{n}" for n in range(1, 41)), *(f"NM_1.1:c.{n}A>T" for n in range(1, 41)))
+    assert [item["status"] for item in items] == ["ok", *["not_found"] * 40, *["invalid"] * 40]
+    assert sum("vep" in request.path for request in simulator.requests("ensembl")) == 12
+
+
+async def test_good_inputs_that_vep_dropped_are_asked_again_together(ask, simulator):
+    simulator.inject("ensembl", Fault(status=200, body="[]", path="vep"))
+    items = await predict(ask, *(f"rs{generated.ID_BASE + n}" for n in range(1, 41)))
+    assert {item["status"] for item in items} == {"ok"}
+    assert sum("vep" in request.path for request in simulator.requests("ensembl")) == 3
+
+
+async def test_an_outage_that_drops_everything_is_not_probed_input_by_input(ask, simulator):
+    simulator.inject("ensembl", Fault(count=999, status=200, body="[]", path="vep"))
+    assert {item["status"] for item in await predict(ask, *(f"rs{n}" for n in range(1, 41)))} == {"error"}
+    assert sum("vep" in request.path for request in simulator.requests("ensembl")) <= 8

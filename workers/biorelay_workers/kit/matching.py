@@ -6,7 +6,7 @@ A handler works out a `MatchResult` for each distinct input, turns each into an 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from biorelay_contracts.biology import rodent_spelling
 from biorelay_contracts.chemistry import plain_dashes
@@ -101,7 +101,14 @@ def warn_of_rodent_spelling(call: Call, values: Iterable[str]) -> None:
         call.warn("rodent_symbols", f"{message} If they are not human, ask again with organism=mouse or organism=rat.")
 
 
-def match_page(call: Call, page_type: type[PageT], items: Sequence[Match[Any]], version: str | None = None) -> PageT:
+class MatchedItem(Protocol):
+    """A reply's item for one input: a `Match`, or one that has another name for its matches."""
+
+    status: MatchStatus
+    reason: str | None
+
+
+def match_page(call: Call, page_type: type[PageT], items: Sequence[MatchedItem], version: str | None = None) -> PageT:
     """The reply with these items. If any is an `error`, it warns `incomplete` with their most common reason."""
     if reasons := Counter(item.reason for item in items if item.status == "error"):
         message = f"{reasons.total():,} of {len(items):,} inputs could not be looked up. Ask again for those."

@@ -13,11 +13,9 @@ SERVICE = Service(
     lookups=(
         api.RELEASE,
         features.FEATURES,
-        features.ONE_FEATURE,
         features.PARTS,
         features.SUCCESSORS,
         vep.EFFECTS,
-        vep.ONE_EFFECT,
         orthologs.ORTHOLOGS,
     ),
     upstream=lambda environment: api.UPSTREAM,

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
 
-from biorelay_contracts.errors import EntityNotFoundError, Reason, UpstreamError
+from biorelay_contracts.errors import Reason, UpstreamError
 from biorelay_contracts.sources.ensembl import Assembly
 from biorelay_workers.kit import (
     DAY,
@@ -19,7 +18,6 @@ from biorelay_workers.kit import (
     SourceFailure,
     Upstream,
 )
-from biorelay_workers.kit.lookup import KeyT, ValueT
 
 LIFETIME = 30 * DAY
 """Of every cached record. The service gets no release after 116, so its data no longer change."""
@@ -59,8 +57,9 @@ def complaint(response: HttpResponse, about_input: re.Pattern[str]) -> str:
 
 
 def _check(response: HttpResponse) -> None:
+    """Raise for status 403, with which Ensembl refuses an address that went over its quota. Several mean a block."""
     if response.status == 403:
-        raise SourceBusy("has blocked this network address (status 403)", Reason.BLOCKED)
+        raise SourceBusy("answered with HTTP status 403, as it does after heavy use")
 
 
 def require_success(response: HttpResponse) -> None:
@@ -76,21 +75,6 @@ UPSTREAM = Upstream(
     other_hosts={"grch37": "https://grch37.rest.ensembl.org"},
     check=_check,
 )
-
-
-def unanswered() -> EntityNotFoundError:
-    """The result for a key that a batch left open. It is never cached, and `fetch_confirmed` replaces it."""
-    return EntityNotFoundError("Ensembl's answer to a batch left this input out.", "Ask for it alone.")
-
-
-async def fetch_confirmed(
-    call: Call, batch: Lookup[KeyT, ValueT], alone: Lookup[KeyT, ValueT], keys: Iterable[KeyT], *others: Fetch[str]
-) -> dict[KeyT, Fetch[ValueT]]:
-    """Fetch keys in batches, then each `unanswered` one alone: only so does Ensembl tell a miss from a fault."""
-    fetches = {key: batch.of(key) for key in keys}
-    await call.resolve(*fetches.values(), *others)
-    left_open = [key for key, fetch in fetches.items() if isinstance(fetch.error, EntityNotFoundError)]
-    return fetches | await call.fetch_each(alone, left_open)
 
 
 # The release

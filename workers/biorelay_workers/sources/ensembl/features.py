@@ -21,6 +21,7 @@ from biorelay_contracts.sources.ensembl import (
 from biorelay_workers.kit import (
     Call,
     Fetch,
+    FollowUp,
     HttpRequest,
     HttpResponse,
     Lookup,
@@ -28,6 +29,7 @@ from biorelay_workers.kit import (
     each_record,
 )
 from biorelay_workers.sources.ensembl import api
+from biorelay_workers.sources.ensembl.omissions import Omissions, Outcome, fault
 
 Json = dict[str, Any]
 
@@ -64,7 +66,9 @@ async def fetch_features(
     call: Call, keys: Iterable[FeatureKey], *others: Fetch[str]
 ) -> dict[FeatureKey, Fetch[FeatureRecord]]:
     """Each key's resolved fetch. The other fetches are resolved at the same time."""
-    return await api.fetch_confirmed(call, FEATURES, ONE_FEATURE, keys, *others)
+    fetches = {key: FEATURES.of(key) for key in keys}
+    await call.resolve(*fetches.values(), *others)
+    return fetches
 
 
 async def not_found(call: Call, key: FeatureKey) -> EntityNotFoundError:
@@ -93,7 +97,8 @@ async def not_found(call: Call, key: FeatureKey) -> EntityNotFoundError:
 async def _with_place(call: Call, protein: FeatureRecord, assembly: Assembly) -> FeatureRecord:
     """The protein with the chromosome, strand and assembly of its transcript, as Ensembl gives it none."""
     key = FeatureKey(ENSEMBL_FEATURE.local(protein.parent or ""), assembly)
-    transcript = call.optional((await fetch_features(call, [key]))[key], "the protein's chromosome")
+    await call.resolve(parent := FEATURES.of(key))
+    transcript = call.optional(parent, "the protein's chromosome")
     place = transcript.model_dump(include={"assembly", "chromosome", "strand"}) if transcript else {}
     return protein.model_copy(update=place)
 
@@ -129,17 +134,40 @@ def _rows(response: HttpResponse, keys: Sequence[FeatureKey]) -> list[tuple[Feat
     return [(key, rows[key.stable_id]) for key in keys if rows[key.stable_id] is not None]
 
 
-def _parse_batch(response: HttpResponse, keys: Sequence[FeatureKey]) -> ParseResult[FeatureKey, FeatureRecord]:
+def _parse_batch(response: HttpResponse, keys: Sequence[FeatureKey]) -> Outcome[FeatureKey, FeatureRecord]:
     records = each_record(_rows(response, keys), lambda pair: pair[0], lambda pair: _read(*pair))
-    return {**dict.fromkeys(keys, api.unanswered()), **records}
+    nulls = [key for key in keys if key not in records]
+    # Each organism has its own database, which can fail alone, so one id of each prefix goes first.
+    samples = {re.sub("[0-9].*", "", key.stable_id): key for key in nulls}
+    return _NULLS.settle(records, list(dict.fromkeys([*samples.values(), *nulls])))
 
 
-def _parse_one(response: HttpResponse, keys: Sequence[FeatureKey]) -> ParseResult[FeatureKey, FeatureRecord]:
-    (key,) = keys
+def _one_request(key: FeatureKey) -> HttpRequest:
+    return api.request(key.assembly, f"/lookup/id/{quote(key.stable_id, safe='')}")
+
+
+def _parse_one(response: HttpResponse, key: FeatureKey) -> ParseResult[FeatureKey, FeatureRecord]:
     if response.status == 400:
         api.complaint(response, _UNKNOWN_ID)
         return {key: None}
     return {key: _read(key, response.json())}
+
+
+def _check_in_archive(
+    records: ParseResult[FeatureKey, FeatureRecord], nulls: Sequence[FeatureKey]
+) -> FollowUp[FeatureKey, FeatureRecord]:
+    """The request that settles many nulls at once: one is a fault if the archive lists its id as current."""
+
+    def parse(response: HttpResponse, keys: Sequence[FeatureKey]) -> ParseResult[FeatureKey, FeatureRecord]:
+        if response.status == 400:
+            return {**records, **dict.fromkeys(nulls, fault())}
+        current = {row["id"] for row in response.json() if row["is_current"]}
+        return {**records, **{key: fault() if key.stable_id in current else None for key in nulls}}
+
+    return FollowUp(_archive_request(nulls), parse)
+
+
+_NULLS = Omissions(_one_request, _parse_one, _check_in_archive)
 
 
 def _read(key: FeatureKey, row: Json) -> FeatureRecord:
@@ -162,7 +190,7 @@ def _read(key: FeatureKey, row: Json) -> FeatureRecord:
         end=row["end"],
         length=row.get("length"),
         parent=None if kind == "gene" else _curie(row["Parent"]),
-        canonical_transcript=_curie(row.get("canonical_transcript", "").removesuffix(".") or None),
+        canonical_transcript=_curie((row.get("canonical_transcript") or "").removesuffix(".") or None),
         **place,
     )
 
@@ -177,16 +205,6 @@ FEATURES = Lookup(
     batch_size=500,
     batch_key=_assembly_of,
     accepts=(400,),
-)
-ONE_FEATURE = Lookup(
-    "one_feature",
-    FeatureKey,
-    FeatureRecord,
-    lambda keys: api.request(keys[0].assembly, f"/lookup/id/{quote(keys[0].stable_id, safe='')}"),
-    _parse_one,
-    lifetime=api.LIFETIME,
-    accepts=(400,),
-    caches_as=FEATURES,
 )
 
 # A gene's transcripts, and a transcript's exons
@@ -239,6 +257,10 @@ PARTS = Lookup(
 # Retired ids
 
 
+def _archive_request(keys: Sequence[FeatureKey]) -> HttpRequest:
+    return api.request(keys[0].assembly, "/archive/id", id=[key.stable_id for key in keys])
+
+
 def _parse_archive(response: HttpResponse, keys: Sequence[FeatureKey]) -> ParseResult[FeatureKey, list[str]]:
     api.require_success(response)
     rows = {row["id"]: row for row in response.json() if not row["is_current"]}
@@ -254,7 +276,7 @@ SUCCESSORS = Lookup(
     "successors",
     FeatureKey,
     list[str],
-    lambda keys: api.request(keys[0].assembly, "/archive/id", id=[key.stable_id for key in keys]),
+    _archive_request,
     _parse_archive,
     lifetime=api.LIFETIME,
     batch_size=500,

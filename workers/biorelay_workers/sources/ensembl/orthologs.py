@@ -9,7 +9,7 @@ import anyio
 
 from biorelay_contracts.biology import taxon_id
 from biorelay_contracts.curies import ENSEMBL_GENE
-from biorelay_contracts.errors import AmbiguousQueryError, error_from
+from biorelay_contracts.errors import AmbiguousQueryError, UpstreamError, error_from
 from biorelay_contracts.sources.ensembl import (
     EnsemblOrtholog,
     EnsemblOrthologMatch,
@@ -22,6 +22,9 @@ from biorelay_workers.sources.ensembl import api
 from biorelay_workers.sources.ensembl.features import FeatureKey, fetch_features, not_found
 
 Result = MatchResult[EnsemblOrtholog]
+
+MAX_TRIAL_GENES = 2
+"""Genes that are asked ahead of a list. One may fail by itself, but two in a row mean an outage."""
 
 _SPECIES_BY_TAXON = {
     9606: "homo_sapiens",
@@ -79,12 +82,19 @@ def _species(organism: str) -> str:
 
 
 async def _fetch_orthologs(call: Call, questions: list[Question]) -> dict[Question, Fetch[list[EnsemblOrtholog]]]:
-    """Each question's resolved fetch. One goes ahead, so that an unknown organism costs one request and not all."""
-    answers = await call.fetch_each(ORTHOLOGS, questions[:1])
-    for fetch in answers.values():
-        if isinstance(fetch.error, AmbiguousQueryError):
-            raise error_from(fetch.error.error)
-    return answers | await call.fetch_each(ORTHOLOGS, questions[1:])
+    """Each question's resolved fetch. One goes ahead, so that an unknown organism or an outage costs few requests."""
+    uncached = await call.uncached(ORTHOLOGS, questions)
+    answers: dict[Question, Fetch[list[EnsemblOrtholog]]] = {}
+    for question in uncached[:MAX_TRIAL_GENES]:
+        await call.resolve(trial := ORTHOLOGS.of(question))
+        answers[question] = trial
+        if isinstance(trial.error, AmbiguousQueryError):
+            raise error_from(trial.error.error)
+        if not isinstance(trial.error, UpstreamError):
+            break
+        if len(answers) == MAX_TRIAL_GENES:
+            answers = dict.fromkeys(uncached, trial)
+    return answers | await call.fetch_each(ORTHOLOGS, (each for each in questions if each not in answers))
 
 
 async def _symbols(call: Call, curies: list[str]) -> dict[str, str | None]:

@@ -28,6 +28,7 @@ from biorelay_workers.kit import (
     match_page,
 )
 from biorelay_workers.sources.ensembl import api
+from biorelay_workers.sources.ensembl.omissions import Omissions, Outcome
 
 Json = dict[str, Any]
 Result = MatchResult[PredictedAllele]
@@ -60,9 +61,10 @@ async def predict_variant_effects(request: PredictVariantEffects, call: Call) ->
         except BiorelayError as error:
             results[text] = Result.from_error(error)
     release = api.RELEASE.of(request.assembly)
-    fetches = await api.fetch_confirmed(call, EFFECTS, ONE_EFFECT, variants.values(), release)
+    fetches = {variant: EFFECTS.of(variant) for variant in variants.values()}
+    await call.resolve(*fetches.values(), release)
     results |= {text: _result(each, fetches[each], request.all_transcripts) for text, each in variants.items()}
-    items: list[Any] = [_item(text, results[text]) for text in request.variants]
+    items = [_item(text, results[text]) for text in request.variants]
     return match_page(call, VariantEffectsPage, items, api.release_of(call, release))
 
 
@@ -145,7 +147,7 @@ def read_variant(text: str, assembly: Assembly) -> Variant:
     if not (name := _HGVS.fullmatch(text)):
         raise UnresolvedEntityError(
             "This is neither an rs id, such as rs113488022, nor an HGVS name, such as NM_004333.6:c.1799T>A.",
-            "For a name such as BRAF V600E, call search_variants and pass the `name` of a result.",
+            "For a ClinVar id or a name such as BRAF V600E, call search_variants and pass the `name` of a result.",
         )
     # In NG_007873.3(NM_004333.6):c.1799T>A, the positions count along the transcript.
     sequence = name["within"] if _TRANSCRIPT.match(name["within"] or "") else name["sequence"]
@@ -177,20 +179,19 @@ def _request(variants: Sequence[Variant]) -> HttpRequest:
     return api.request(variants[0].assembly, "/vep/human/hgvs", _OPTIONS, hgvs_notations=names)
 
 
-def _parse_batch(response: HttpResponse, variants: Sequence[Variant]) -> ParseResult[Variant, list[PredictedAllele]]:
+def _parse_batch(response: HttpResponse, variants: Sequence[Variant]) -> Outcome[Variant, list[PredictedAllele]]:
     """The alleles of each variant. VEP drops a bad input without a word, and fails only if all are bad."""
     if len(variants) == 1:
-        return _parse_one(response, variants)
+        return _parse_one(response, variants[0])
     if response.status == 400:
         api.complaint(response, _BAD_INPUT)
-        return dict.fromkeys(variants, api.unanswered())
-    return {**dict.fromkeys(variants, api.unanswered()), **_read_results(response.json(), variants)}
+    results = {} if response.status == 400 else _read_results(response.json(), variants)
+    return _DROPPED.settle(results, [variant for variant in variants if variant not in results])
 
 
-def _parse_one(response: HttpResponse, variants: Sequence[Variant]) -> ParseResult[Variant, list[PredictedAllele]]:
-    (variant,) = variants
+def _parse_one(response: HttpResponse, variant: Variant) -> ParseResult[Variant, list[PredictedAllele]]:
     if response.status != 400:
-        return _read_results(response.json(), variants)
+        return _read_results(response.json(), [variant])
     complaint = api.complaint(response, _BAD_INPUT)
     if "No variant found" in complaint:
         return {variant: None}
@@ -200,6 +201,15 @@ def _parse_one(response: HttpResponse, variants: Sequence[Variant]) -> ParseResu
     cause = excerpt(complaint.rpartition("': ")[2].strip().rstrip("."))
     return {variant: UnresolvedEntityError(f"VEP cannot place this variant: {cause}.", "Check it, or try its rs id.")}
 
+
+def _as_bad_input(
+    results: ParseResult[Variant, list[PredictedAllele]], dropped: Sequence[Variant]
+) -> ParseResult[Variant, list[PredictedAllele]]:
+    unplaced = UnresolvedEntityError("VEP cannot place this variant.", "Ask for it alone to learn why.")
+    return {**results, **{variant: None if variant.is_rsid else unplaced for variant in dropped}}
+
+
+_DROPPED = Omissions(lambda variant: _request([variant]), _parse_one, _as_bad_input)
 
 EFFECTS = Lookup(
     "effects",
@@ -212,16 +222,6 @@ EFFECTS = Lookup(
     batch_key=lambda variant: (variant.assembly, variant.is_rsid),
     accepts=(400,),
     max_body_bytes=128 * 2**20,
-)
-ONE_EFFECT = Lookup(
-    "one_effect",
-    Variant,
-    list[PredictedAllele],
-    _request,
-    _parse_one,
-    lifetime=api.LIFETIME,
-    accepts=(400,),
-    caches_as=EFFECTS,
 )
 
 # Results
