@@ -41,7 +41,7 @@ class SearchTrials(PagedRequest):
     intervention: Query | None = Field(None, description="Drug name or CHEMBL id.")
     query: Query | None = Field(None, description="Other words.")
     location: Query | None = Field(None, description="City, country or site.")
-    status: list[Status] | None = Field(None, max_length=len(STATUSES), description="Like RECRUITING, COMPLETED.")
+    status: list[Status] | None = Field(None, max_length=len(STATUSES), description="Like RECRUITING or COMPLETED.")
     phase: list[Phase] | None = Field(None, max_length=len(PHASES), description="Like PHASE3.")
     sort: Literal["relevance", "date"] = Field("relevance", description="date: last updated first.")
 
@@ -91,7 +91,7 @@ class Outcome(Model):
 
 
 class Site(Model):
-    facility: str | None = Field(None, description="The hospital or institute.")
+    facility: str | None = Field(None, description="The hospital or institute. Left out where it is a person.")
     city: str | None = Field(None, description="Its city.")
     state: str | None = Field(None, description="Its state or province.")
     country: str | None = Field(None, description="Its country.")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from biorelay_contracts.sources.clinicaltrials import SearchTrials
 from biorelay_simulator import Fault, generated
 from biorelay_simulator.sources.clinicaltrials import INVESTIGATOR
 from biorelay_workers.sources.clinicaltrials import studies
@@ -35,6 +36,12 @@ def test_recorded_pages(recording):
     assert (first.total, len(first.rows), second.total, len(second.rows)) == (21, 5, None, 5)
     assert (first.rows[1].phases, first.rows[1].enrollment) == (["PHASE1", "PHASE2"], 6)
     assert block(recording("clinicaltrials", "search_no_hit.json")).total == 0
+
+
+def test_recorded_sponsors_who_are_people_are_left_out(recording):
+    files = "search_phelan_page1.json", "search_phelan_page2.json", "search_melanoma_recruiting.json"
+    rows = [row for file in files for row in block(recording("clinicaltrials", file), "token").rows]
+    assert [row.id[-11:] for row in rows if not row.sponsor] == ["NCT02710084", "NCT03493607", "NCT04114136"]
 
 
 def test_recorded_estimates_are_marked(recording):
@@ -83,9 +90,34 @@ def test_numbers_that_are_no_contact_stay(text):
     assert studies.read_record(study(description={"briefSummary": text})).summary == text
 
 
-def test_a_person_is_not_named_as_sponsor():
-    person = {"leadSponsor": {"name": "A Person", "class": "INDIV"}}
-    assert studies.read_summary(study(sponsorCollaborators=person)).sponsor is None
+@pytest.mark.parametrize(
+    ("name", "kind", "role", "is_person"),
+    [
+        ("A Person", "INDIV", "SPONSOR", True),
+        ("Ann van Example", "OTHER", None, True),
+        ("Prof. Dr. med. Ann Example", "OTHER", "SPONSOR", True),
+        ("Ann Example, MD", "OTHER", "PRINCIPAL_INVESTIGATOR", True),
+        ("Kaiser Permanente", "OTHER", "SPONSOR", False),
+        ("Boehringer Ingelheim", "INDUSTRY", None, False),
+        ("Mayo Clinic", "OTHER", None, False),
+        ("Dr. Negrin University Hospital", "OTHER", "SPONSOR", False),
+    ],
+)
+def test_a_person_is_not_named_as_sponsor(name, kind, role, is_person):
+    module = {"leadSponsor": {"name": name, "class": kind}, "responsibleParty": {"type": role} if role else {}}
+    assert studies.read_summary(study(sponsorCollaborators=module)).sponsor == (None if is_person else name)
+
+
+def test_a_doctor_s_practice_is_not_named_as_site():
+    names = ["Office of Dr. Ann Example", "Ann Example, M.D., P.A.", "UT MD Anderson", "Hospital Dr. Peset"]
+    sites = studies.read_record(study(contactsLocations={"locations": [{"facility": each} for each in names]})).sites
+    assert [site.facility for site in sites] == [None, None, *names[2:]]
+
+
+def test_a_titled_name_in_free_text_is_removed():
+    text = "Ask Dr. Ann B. Example about HLA-DR Typing and MS Relapse in Bethesda, MD."
+    summary = studies.read_record(study(description={"briefSummary": text})).summary
+    assert summary == text.replace("Dr. Ann B. Example", "[name removed]")
 
 
 @pytest.mark.parametrize("page", [{"studies": [], "nextPageToken": "x"}, {"studies": [study("NCT00000009")]}])
@@ -131,6 +163,8 @@ async def test_an_operator_is_not_ignored_in_silence(ask):
         ({"condition": "melanoma", "status": ["open"]}, "INVALID_ARGUMENT"),
         ({"condition": "(),"}, "AMBIGUOUS_QUERY"),
         ({"condition": "NCT79000001"}, "AMBIGUOUS_QUERY"),
+        ({"intervention": "PubChem:CID2244"}, "AMBIGUOUS_QUERY"),
+        ({"query": "ENSEMBL:ENSG00000157764"}, "AMBIGUOUS_QUERY"),
     ],
 )
 async def test_what_cannot_be_searched_costs_nothing(ask, simulator, arguments, code):
@@ -148,6 +182,12 @@ async def test_pages_of_any_size_lose_nothing_and_share_requests(ask, simulator)
     items = await all_items(ask, "search_trials", [7, 100, 50], condition=generated.DISEASE)
     assert [item["id"] for item in items] == [f"ClinicalTrials:{generated.nct_id(n)}" for n in generated.FAMILY]
     assert len(simulator.requests()) == 3
+
+
+@pytest.mark.parametrize("token", ["", "abc", "1.x.abc", "5.-1.abc", "5.1"])
+async def test_a_cursor_with_a_damaged_token_is_refused(ask, token):
+    cursor = SearchTrials(condition="melanoma").pagination(50, 5, next_offset=1, token=token).cursor
+    assert (await ask("search_trials", condition="melanoma", cursor=cursor))["error"]["code"] == "INVALID_ARGUMENT"
 
 
 async def test_a_default_page_is_small(ask):

@@ -4,7 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from biorelay_contracts.curies import CHEMBL_ENTITY, CLINICAL_TRIAL, DISEASE
+from biorelay_contracts.curies import (
+    CHEMBL_ENTITY,
+    CLINICAL_TRIAL,
+    CLINVAR_VARIANT,
+    DISEASE,
+    ENSEMBL_GENE,
+    HGNC_GENE,
+    NCBI_GENE,
+    PUBCHEM_COMPOUND,
+    UNIPROT_PROTEIN,
+)
 from biorelay_contracts.errors import (
     AmbiguousQueryError,
     BiorelayError,
@@ -40,6 +50,7 @@ _SORTS = {"relevance": "@relevance", "date": "LastUpdatePostDate:desc"}
 # A comma means OR, and ALL, which is also a leukaemia, finds every study.
 _PUNCTUATION = r'[][(),"\\]'
 _KEYWORDS = "AND|OR|NOT|ALL|MISSING|AREA|SEARCH|RANGE|DISTANCE|COVERAGE|EXPANSION|TILT|MIN|MAX"
+_UNSEARCHABLE_IDS = (PUBCHEM_COMPOUND, NCBI_GENE, HGNC_GENE, ENSEMBL_GENE, UNIPROT_PROTEIN, CLINVAR_VARIANT)
 
 # Blocks of results
 
@@ -124,14 +135,15 @@ class Place(NamedTuple):
 
     @classmethod
     def decode(cls, text: str) -> Self:
-        total, row, page_token = text.split(".", 2)
-        return cls(int(total), int(row), page_token)
+        if not (parts := re.fullmatch(r"([0-9]{1,12})\.([0-9]{1,4})\.([!-~]*)", text)):
+            raise InvalidArgumentError("The cursor is damaged.", "Start again without `cursor`.")
+        return cls(int(parts[1]), int(parts[2]), parts[3])
 
 
 async def search_trials(request: SearchTrials, call: Call) -> TrialPage:
     """One page of the trials that fit all arguments."""
-    parameters = await _parameters(request, call)
     start = Place.decode(request.position.token) if request.cursor else Place()
+    parameters = await _parameters(request, call)
     total, data_date = start.total, None
     rows: list[tuple[Place, TrialSummary]] = []
     unread: Place | None = start
@@ -199,6 +211,12 @@ async def _name_for(text: str, call: Call) -> str:
     elif curie := DISEASE.canonical(text):
         diseases = (await call.ask(SEARCH_DISEASES, query=curie, page_size=1)).items
         name = next((disease.name for disease in diseases if disease.id == curie), None)
+    elif any(kind.canonical(text) for kind in _UNSEARCHABLE_IDS):
+        raise AmbiguousQueryError(
+            f"Trials hold no ids such as {text}, so a search for it would find none.",
+            "Pass the name or symbol that it stands for.",
+            invalid_input=text,
+        )
     else:
         return text
     if not name:

@@ -9,6 +9,7 @@ from typing import Any
 
 from biorelay_contracts.curies import CLINICAL_TRIAL
 from biorelay_contracts.sources.clinicaltrials import Eligibility, Outcome, Site, TrialRecord, TrialSummary
+from biorelay_workers.sources.clinicaltrials import people
 
 Study = dict[str, Any]
 
@@ -26,12 +27,6 @@ RECORD_FIELDS = (
 
 _UNKNOWN_ENROLLMENT = 99_999_999
 _MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_CONTACT = re.compile(
-    r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"  # An e-mail address.
-    r"|(?<![\w.-])(?:\+?1[ .-])?(?:\([0-9]{3}\) ?|[0-9]{3}[.-])[0-9]{3}[.-][0-9]{4}(?![\w-])"  # A US phone number.
-    r"|(?<![\w+])\+[1-9](?:[ ()-]{0,2}[0-9]){9,14}(?![0-9])",  # An international one.
-    re.IGNORECASE,
-)
 
 
 def is_well_formed(number: str) -> bool:
@@ -107,10 +102,19 @@ def _distinct(rows: Iterable[Study], field: str) -> list[str]:
 
 
 def _sponsor(module: Study) -> str | None:
-    """The lead sponsor, unless it is a person. An investigator who sponsors a trial is often classed as OTHER."""
-    sponsor = module.get("leadSponsor", {})
-    is_investigator = module.get("responsibleParty", {}).get("type") == "SPONSOR_INVESTIGATOR"
-    return None if is_investigator or sponsor.get("class") == "INDIV" else sponsor.get("name")
+    """The lead sponsor, unless it is a person. An investigator who sponsors a trial is often classed as OTHER.
+
+    Older records do not give the responsible party's role, which leaves only the form of the name.
+    """
+    sponsor, role = module.get("leadSponsor", {}), module.get("responsibleParty", {}).get("type")
+    name, kind = sponsor.get("name", ""), sponsor.get("class", "UNKNOWN")
+    if role == "SPONSOR_INVESTIGATOR" or kind == "INDIV":
+        return None
+    if kind in ("OTHER", "UNKNOWN", "AMBIG") and (
+        people.is_titled_person(name) or (not role and people.may_be_person(name))
+    ):
+        return None
+    return name or None
 
 
 def _read_eligibility(module: Study) -> Eligibility | None:
@@ -127,9 +131,14 @@ def _read_eligibility(module: Study) -> Eligibility | None:
 def _read_site(location: Study) -> Site:
     place = {name: location.get(name) for name in ("city", "state", "country", "status")}
     # Some sponsors put a number to call in place of the facility's name.
-    return Site(facility=_prose(location.get("facility")), **place)
+    facility = people.without_contacts(_unescaped(location.get("facility", "")))
+    return Site(facility=None if people.is_titled_person(facility) else facility or None, **place)
 
 
 def _prose(text: str | None) -> str | None:
-    """Free text without Markdown's backslashes, and without the addresses and numbers that sponsors write into it."""
-    return _CONTACT.sub("[contact removed]", _MARKDOWN_ESCAPE.sub(r"\1", text)) if text else None
+    """Free text without Markdown's backslashes, and without the names and contacts that sponsors write into it."""
+    return people.without_names(people.without_contacts(_unescaped(text))) if text else None
+
+
+def _unescaped(markdown: str) -> str:
+    return _MARKDOWN_ESCAPE.sub(r"\1", markdown)
