@@ -5,6 +5,7 @@ from xml.etree.ElementTree import fromstring, parse
 import pytest
 
 from biorelay_simulator import Fault
+from biorelay_workers.kit import paging
 from biorelay_workers.sources.entrez.full_text import PMC_ARTICLE
 from biorelay_workers.sources.entrez.jats import read_article
 from biorelay_workers.sources.entrez.links import ARTICLE_LINKS, Related
@@ -180,3 +181,12 @@ async def test_no_links_an_unknown_article_and_a_failure_differ(ask, simulator):
     assert (await ask("get_related_articles", pmid=7))["error"]["code"] == "ENTITY_NOT_FOUND"
     simulator.inject("entrez", Fault(count=99, status=200, body='{"linksets": [], "ERROR": "TXCLIENT"}', path="elink"))
     assert (await ask("get_related_articles", pmid=89000011))["error"]["code"] == "UPSTREAM_ERROR"
+
+
+async def test_a_default_page_of_long_articles_ends_early_and_loses_none(ask, monkeypatch):
+    arguments = {"pmid": 89000010, "relation": "similar"}
+    whole = (await ask("get_related_articles", **arguments))["items"]
+    monkeypatch.setattr(paging, "DEFAULT_PAGE_BYTES", 1)
+    first = await ask("get_related_articles", **arguments)
+    rest = await ask("get_related_articles", **arguments, cursor=first["pagination"]["cursor"], page_size=100)
+    assert (len(first["items"]), first["items"] + rest["items"]) == (1, whole)

@@ -178,3 +178,9 @@ async def test_no_id_is_lost_past_the_twentieth(ask, simulator):
     page = await ask("get_many", operation="get_pathway", ids=[generated.pathway_id(n) for n in range(1, 46)])
     assert [item["name"] for item in page["items"]] == [f"Signaling by Simulin-{n}" for n in range(1, 46)]
     assert len(simulator.requests()) <= 8
+
+
+async def test_a_gene_s_id_is_not_searched_as_words(ask, simulator):
+    error = (await ask("search_pathways", query="NCBIGene:673"))["error"]
+    assert (error["code"], simulator.requests()) == ("AMBIGUOUS_QUERY", [])
+    assert 'map_identifiers with ids=["NCBIGene:673"]' in error["recovery_hint"]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from biorelay_contracts.errors import EntityNotFoundError
 from biorelay_contracts.sources.entrez import Article, GetArticles, GetRelatedArticles, RelatedArticlePage, Relation
-from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
+from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult, each_record, fitting_items
 from biorelay_workers.sources.entrez.api import UIDS, post
 from biorelay_workers.sources.entrez.articles import ARTICLE, get_articles
 
@@ -87,7 +87,10 @@ async def get_related_articles(request: GetRelatedArticles, call: Call) -> Relat
     items: list[Article] = []
     if pmids:
         page = await get_articles(GetArticles(pmids=list(map(str, pmids)), slim=True), call)
-        items = page.items
+        items = fitting_items(request, page.items, call)
+        if len(items) < len(page.items):
+            following = others.index(int(page.items[len(items)].pmid), request.offset)
+            pagination = request.pagination(request.page_size, len(others), next_offset=following)
         if page.missing:
             call.warn("missing_articles", f"PubMed has no records of the linked articles {', '.join(page.missing)}.")
     return RelatedArticlePage(items=items, pagination=pagination, provenance=call.provenance())

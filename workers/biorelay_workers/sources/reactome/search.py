@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from biorelay_contracts.biology import taxon_id
-from biorelay_contracts.curies import REACTOME_PATHWAY, UNIPROT_PROTEIN
+from biorelay_contracts.curies import ENSEMBL_GENE, HGNC_GENE, NCBI_GENE, REACTOME_PATHWAY, UNIPROT_PROTEIN
 from biorelay_contracts.errors import AmbiguousQueryError, excerpt
 from biorelay_contracts.replies import Model, rank_score
 from biorelay_contracts.sources.reactome import PathwayCandidate, PathwayPage, PathwaySummary, SearchPathways
@@ -152,6 +152,12 @@ class Found(NamedTuple):
 async def search_pathways(request: SearchPathways, call: Call) -> PathwayPage:
     """One page of the pathways that have the words, or that hold the protein."""
     species, query = species_name(request.organism), request.query or ""
+    if any(kind.canonical(query) for kind in (NCBI_GENE, HGNC_GENE, ENSEMBL_GENE)):
+        raise AmbiguousQueryError(
+            f"{query} is a gene's id, and no pathway has it among its words.",
+            f'Call map_identifiers with ids=["{query}"] and to="uniprot", and pass the match as `uniprot_id`.',
+            invalid_input=query,
+        )
     if protein := request.uniprot_id or UNIPROT_PROTEIN.canonical(query):
         rows, total, release = await _holding(protein, species, request, call)
     else:
