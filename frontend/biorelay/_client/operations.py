@@ -132,7 +132,7 @@ class Operations(ABC):
             intervention: Drug name or CHEMBL id.
             query: Other words.
             location: City, country or site.
-            status: Like RECRUITING, COMPLETED.
+            status: Like RECRUITING or COMPLETED.
             phase: Like PHASE3.
             sort: date: last updated first.
             cursor: From the last page.
@@ -1112,7 +1112,7 @@ class BlockingOperations(ABC):
             intervention: Drug name or CHEMBL id.
             query: Other words.
             location: City, country or site.
-            status: Like RECRUITING, COMPLETED.
+            status: Like RECRUITING or COMPLETED.
             phase: Like PHASE3.
             sort: date: last updated first.
             cursor: From the last page.
