@@ -141,3 +141,14 @@ async def test_a_person_stays_ahead_of_bulk_work_where_each_key_takes_time(quota
             assert seconds < 3
         tasks.cancel_scope.cancel()
     assert sum(len(arrival.keys) for arrival in toy.api.arrivals) > 100
+
+
+async def test_bulk_work_does_not_use_up_a_minutes_quota_ahead_of_a_person():
+    async with rig(quota=Quota(5, per_minute=60)) as toy, anyio.create_task_group() as tasks:
+        for n in range(100):
+            tasks.start_soon(lambda n=n: toy.search(f"bulk{n}", priority="bulk", timeout=120))
+        await anyio.sleep(20)
+        reply, seconds = await timed(toy.get("person"))
+        tasks.cancel_scope.cancel()
+    assert reply["success"]
+    assert seconds < 2

@@ -68,6 +68,7 @@ class RateLimiter:
         self._probe_window = Window(source, "probe", 1, 1, counts_arrivals=False)
         self._store = store
         self._quota = quota
+        self._steady_rate = min(quota.per_second, (quota.per_minute or math.inf) / 60)
         self._margin = margin
         self._spacing_key = f"{source}:spacing"
         self._begun_waiting = 0
@@ -118,7 +119,7 @@ class RateLimiter:
         if wait := await permit.take():
             return wait
         if spaced:
-            await self._store.hold({self._spacing_key: 1 / (self._quota.per_second * pace)}, "last")
+            await self._store.hold({self._spacing_key: 1 / (self._steady_rate * pace)}, "last")
         return permit
 
     def _windows_for(self, priority: Priority, throttle: ThrottleState) -> list["Window"]:
