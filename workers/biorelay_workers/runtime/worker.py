@@ -3,8 +3,8 @@
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,6 +37,8 @@ from biorelay_workers.runtime.stores.base import Store
 logger = logging.getLogger(__name__)
 
 DRAIN_GRACE = 15.0
+MAX_RESERVED_SHARE = 1 / 4
+"""Of the time that a call has left, what a handler may keep back for its later steps."""
 NESTED_CALL_RESERVE = 0.4
 """Seconds by which a nested call ends before its parent, so that the parent can still answer with the rest."""
 ROUTINE_LINES_A_SECOND = 100
@@ -174,6 +176,16 @@ class _CallBackend:
                 operation, arguments, replace(self.schedule.options, timeout=seconds)
             )
         raise missed_deadline()
+
+    @contextmanager
+    def reserving(self, seconds: float) -> Iterator[None]:
+        deadline = self.schedule.deadline
+        reserve = min(seconds, max(0, deadline - anyio.current_time()) * MAX_RESERVED_SHARE)
+        self.schedule = replace(self.schedule, deadline=deadline - reserve)
+        try:
+            yield
+        finally:
+            self.schedule = replace(self.schedule, deadline=deadline)
 
     @property
     def index_parts(self) -> Sequence[IndexPart]:
