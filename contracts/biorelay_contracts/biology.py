@@ -13,6 +13,7 @@ from biorelay_contracts.errors import excerpt
 # Organisms
 
 HUMAN = 9606
+MOUSE = 10090
 E_COLI = 562
 E_COLI_K12 = 83333
 

@@ -22,7 +22,7 @@ from biorelay._annotate.steps import (
 )
 from biorelay._tables import ADDED_PREFIX
 from biorelay._tables.added import FIXED_FIELDS
-from biorelay_contracts.biology import ensembl_gene, taxon_id
+from biorelay_contracts.biology import HUMAN, MOUSE, ensembl_gene, taxon_id
 from biorelay_contracts.chemistry import as_inchikey
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
@@ -51,7 +51,8 @@ _COMPOUND_NAMES = Pace(
 _STRUCTURES = Pace(keys_per_call=25, open_calls=3, keys_per_second=3.6, trial_keys=5)
 _COMPOUND_IDS = Pace(keys_per_call=pubchem.MAX_MATCH_VALUES, open_calls=3, keys_per_second=200, trial_keys=100)
 _BRIEF_RECORDS = Pace(keys_per_call=1, open_calls=800, keys_per_second=1_000)
-_ORTHOLOGS = Pace(keys_per_call=graph.MAX_MAPPED_IDS, open_calls=1, keys_per_second=5_000, trial_keys=50)
+# Without the index, each gene costs one of Ensembl's 15 requests a second.
+_ORTHOLOGS = Pace(keys_per_call=150, open_calls=2, keys_per_second=14, trial_keys=50)
 _HAZARD_RECORDS = Pace(keys_per_call=1, open_calls=16, keys_per_second=4)
 
 # A name may hold brackets too, but no SMILES holds a syllable. A wrong guess only changes the size of a call.
@@ -168,9 +169,15 @@ class Plan:
         if self.orthologs:
             self.fields += ORTHOLOG_FIELDS
             options = {"organism": self.orthologs}
+            pair = {taxon_id(self.organism or "human"), taxon_id(self.orthologs)}
             self.fetches.append(
                 OrthologStep(
-                    "Finding orthologs", graph.MAP_ORTHOLOGS, options, lambda curie: _ORTHOLOGS, lambda each: {}
+                    "Finding orthologs",
+                    graph.MAP_ORTHOLOGS,
+                    options,
+                    lambda curie: _ORTHOLOGS,
+                    lambda each: {},
+                    is_indexable=pair == {HUMAN, MOUSE},
                 )
             )
         if HAZARDS in chosen and (hazards := self.kind.hazards):

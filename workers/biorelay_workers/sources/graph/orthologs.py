@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from biorelay_contracts.biology import HUMAN, GeneId, gene_id, taxon_id
+from biorelay_contracts.biology import HUMAN, MOUSE, GeneId, gene_id, taxon_id
 from biorelay_contracts.curies import ENSEMBL_GENE
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason, excerpt
 from biorelay_contracts.sources.ensembl import MATCH_ORTHOLOGS, OrthologType
@@ -18,8 +18,6 @@ from biorelay_workers.kit import GENE_INDEX, Call, Index, MatchResult, clean_ide
 from biorelay_workers.sources.graph.index import IndexedGene, genes_with, has_hgnc
 from biorelay_workers.sources.graph.mapping import map_each
 from biorelay_workers.sources.graph.routes import Answer, Identifier
-
-MOUSE = 10090
 
 Result = MatchResult[Ortholog]
 
