@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from benchmarks.figures import BenchmarkError
 from biorelay._client.operations import Operations
-from biorelay_contracts.replies import Reply
+from biorelay_contracts.replies import Notice, Reply
 from biorelay_simulator import generated
 
 Question = Callable[[Operations, int], Awaitable[None]]
@@ -20,6 +20,10 @@ class WrongAnswerError(BenchmarkError):
 
 class PartialAnswerError(BenchmarkError):
     """The reply warns that a part of the work was left undone. That is honest, but no success."""
+
+    def __init__(self, warning: Notice) -> None:
+        super().__init__(warning.message)
+        self.reason = warning.reason
 
 
 def expect(found: object, wanted: object) -> None:
@@ -148,7 +152,7 @@ async def imatinib_trace(client: Operations) -> None:
 
 def _expect_whole(reply: Reply, found: object, wanted: object) -> None:
     if reply.warnings:
-        raise PartialAnswerError(reply.warnings[0].message)
+        raise PartialAnswerError(reply.warnings[0])
     expect(found, wanted)
 
 

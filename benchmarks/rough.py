@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable
 
+from benchmarks.questions import PartialAnswerError
 from biorelay import BiorelayError
 from biorelay_contracts.errors import Reason
 from biorelay_simulator import Habits, generated
@@ -16,14 +17,14 @@ _WAITS = (Reason.QUOTA, Reason.OVERLOADED)
 
 
 class TrueError(Exception):
-    """A call was not served, and its error named the real cause. The message is that cause."""
+    """A call was not served in full, and its error or warning named the real cause. The message is that cause."""
 
 
 async def allowing_true_errors(call: Awaitable[None], n: int, habits: Habits) -> None:
     """Await a call about record `n` from a source of these habits. An error that they explain becomes `TrueError`."""
     try:
         await call
-    except BiorelayError as error:
+    except (BiorelayError, PartialAnswerError) as error:
         if habits.bad_records and n in BAD_RECORDS and error.reason == Reason.SERVER_ERROR:
             raise TrueError("bad record") from error
         if habits.block_after is not None and error.reason in _REFUSALS:

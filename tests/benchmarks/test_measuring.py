@@ -11,9 +11,14 @@ from benchmarks.load.report import Report
 from benchmarks.rough import BAD_CIDS, BAD_RECORDS, allowing_true_errors
 from benchmarks.scenarios.throughput import utilisation
 from biorelay import Client, RateLimitedError, UpstreamError
+from biorelay_contracts.replies import Notice
 from biorelay_simulator import Habits
 
 WITHIN, REFUSED = Traffic(10, 5, 0), Traffic(10, 6, 1)
+
+
+def partial_answer(reason):
+    return questions.PartialAnswerError(Notice(code="incomplete", message="A part is missing.", reason=reason))
 
 
 async def raising(error):
@@ -99,9 +104,16 @@ async def test_a_question_takes_only_its_own_answer(question, simulator, no_wait
             await ask(8)
 
 
+async def test_a_partial_answer_is_true_if_its_warning_names_the_cause():
+    stats = CallStats()
+    for reason in ("blocked", "internal"):
+        await stats.record(allowing_true_errors(raising(partial_answer(reason)), 1, Habits(block_after=0)))
+    assert (stats.true_errors, stats.failures) == ({"block": 1}, {"partial answer": 1})
+
+
 async def test_a_load_report_names_each_kind_of_problem():
     stats = CallStats()
-    for error in (RateLimitedError("Full.", "Wait."), questions.WrongAnswerError(), questions.PartialAnswerError()):
+    for error in (RateLimitedError("Full.", "Wait."), questions.WrongAnswerError(), partial_answer("quota")):
         await stats.record(raising(error))
     report = Report(60, 10, 4, stats_by_kind={"bulk": stats}, traffic={"pubchem": WITHIN, "entrez": WITHIN})
     assert [problem.split(" in ")[0] for problem in report.problems()] == [
