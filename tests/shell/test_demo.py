@@ -1,7 +1,13 @@
 import os
 import re
 
+from biorelay._cli.demo import RESULTS
 from biorelay_simulator import generated
+from tests.support.repository import ROOT
+
+
+def test_the_demo_s_table_is_the_example():
+    assert RESULTS.read_bytes() == (ROOT / "examples" / "results.csv").read_bytes()
 
 
 def test_the_demo_needs_none_of_the_user_s_settings(biorelay_under_quota, simulator, monkeypatch, tmp_path):
@@ -15,6 +21,8 @@ def test_the_demo_needs_none_of_the_user_s_settings(biorelay_under_quota, simula
     steps = ["simulator", "PubChem:CID2244", "NCBIGene:5743", "PTGS1", "Simulated review", "Requests spent", "ASPIRIN"]
     assert re.search(".*".join(steps), ran.words)
     assert re.search("biorelay index add genes.*SEPTIN9.* 0 requests", ran.words)
+    assert "Double-strand break repair" in ran.words
+    assert "Drew the leading terms" in ran.err
     merged, cached = map(int, re.findall(r"gave 300 full records\. (\d+) requests", ran.words))
     assert (merged < 30, cached) == (True, 0)
     assert (simulator.requests(), (tmp_path / "mine").exists(), dict(os.environ)) == ([], False, before)

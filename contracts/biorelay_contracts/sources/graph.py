@@ -10,14 +10,16 @@ from biorelay_contracts.curies import CHEMBL_ENTITY, PUBCHEM_COMPOUND, parse_cur
 from biorelay_contracts.errors import ErrorEnvelope
 from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.replies import CrossReferences, Keys, Match, Model, Page, Reply, links, many
-from biorelay_contracts.requests import MAX_QUERY_CHARACTERS, Integer, Request, Text
+from biorelay_contracts.requests import MAX_LIST_ITEMS, MAX_QUERY_CHARACTERS, Integer, PagedRequest, Request, Text
 from biorelay_contracts.sources import upstream_sources
 from biorelay_contracts.sources.chembl import DrugSummary
 from biorelay_contracts.sources.ensembl import OrthologType
 from biorelay_contracts.sources.entrez import Article
+from biorelay_contracts.sources.string import EnrichedTerm
 
 MAX_MAPPED_IDS = 1_000
 MAX_MANY_IDS = 100
+MAX_BACKGROUND_GENES = 60_000
 
 MappedKey = Literal[
     "entrez", "hgnc", "ensembl_gene", "uniprot", "string",
@@ -128,6 +130,36 @@ class Trace(Reply):
     main_list = "targets"
 
 
+class EnrichGenes(PagedRequest):
+    long_list_hint: ClassVar[str] = (
+        "Give at most {limit:,}. Parts of a list would not add up, so choose fewer genes by a stricter cut-off, "
+        "or use `biorelay enrich` with --direction or --gene-sets."
+    )
+
+    genes: list[str] = Field(min_length=1, max_length=MAX_LIST_ITEMS, description="Symbols, gene or protein ids.")
+    background: list[str] | None = Field(
+        default=None, max_length=MAX_BACKGROUND_GENES, description="All genes tested. Default: the genome."
+    )
+    organism: Text = Field(default="human", description="Name or taxon id.")
+    category: str | None = Field(default=None, max_length=100, description="As in get_enrichment.")
+
+
+class GeneTerm(EnrichedTerm):
+    fold_enrichment: float | None = Field(
+        default=None,
+        description="The term's share of the matched genes over its share of the matched background. "
+        "Missing against the genome, whose size STRING does not tell.",
+    )
+
+
+class GeneEnrichmentPage(Page[GeneTerm]):
+    background: Literal["genome", "custom"] = Field(description="What the genes were tested against.")
+    background_size: int | None = Field(default=None, description="Distinct proteins of a custom background.")
+    matched_count: int = Field(description="Distinct proteins that were tested.")
+    unmatched: list[str] = Field(description="The inputs of `genes` that were left out. Warnings say why.")
+    unmatched_background_count: int = Field(description="How many other inputs of `background` were left out.")
+
+
 _REPEATABLE = {each.name: each for source in upstream_sources() for each in source.operations if each.is_strict}
 
 
@@ -227,6 +259,19 @@ MAP_ORTHOLOGS = Operation(
         facts={"items.0.matches.0.id": "NCBIGene:22059", "items.0.matches.0.symbol": "Trp53"},
     ),
 )
+ENRICH_GENES = Operation(
+    source="graph",
+    name="enrich_genes",
+    title="Enrich a gene list",
+    description="STRING's enriched terms (FDR up to 0.05) for genes in any form.",
+    request=EnrichGenes,
+    reply=GeneEnrichmentPage,
+    example=Example(
+        {"genes": ["TP53", "MDM2", "ATM"]},
+        facts={"background": "genome", "matched_count": 3},
+        present=("items.0.term", "items.0.genes.0", "provenance.source_version"),
+    ),
+)
 TRACE_DRUG = Operation(
     source="graph",
     name="trace_drug",
@@ -256,7 +301,7 @@ GET_MANY = Operation(
 SOURCE = Source(
     name="graph",
     title="Across sources",
-    summary="Mapping identifiers, tracing a drug, and many records in one call",
+    summary="Mapping identifiers, enriching a gene list, tracing a drug, and many records in one call",
     credit="Joins the other sources, and each part keeps its source's terms. Traces hold ChEMBL data (CC BY-SA 3.0).",
-    operations=(MAP_IDENTIFIERS, MAP_ORTHOLOGS, TRACE_DRUG, GET_MANY),
+    operations=(MAP_IDENTIFIERS, MAP_ORTHOLOGS, ENRICH_GENES, TRACE_DRUG, GET_MANY),
 )

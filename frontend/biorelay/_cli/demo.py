@@ -2,19 +2,24 @@
 
 import argparse
 import asyncio
+import csv
 import os
+import shlex
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from importlib.resources import files
 from pathlib import Path
 
 from rich.console import Console
 
+from biorelay._cli import enrich
 from biorelay._cli.arguments import command_line
 from biorelay._cli.asking import ask_through
 from biorelay._cli.usage import FAILED
 from biorelay._connection import Connection
+from biorelay._enrich.gateway import IncompleteError
 from biorelay._render.tables import new_console, print_table, text
 from biorelay._render.terminal import print_content
 from biorelay._render.text import Json, counted, note
@@ -36,6 +41,12 @@ SYMBOLS = ["TP53", "MLL", "9-Sep"]
 TRACED_DRUG = "PubChem:CID2244"
 SIMULATED_BURST = [PUBCHEM_COMPOUND.of(generated.cid(number)) for number in range(1, 301)]
 LIVE_BURST = [PUBCHEM_COMPOUND.of(cid) for cid in range(2201, 2251)]
+ENRICH_ARGUMENTS = (
+    "results.csv --column gene --where 'padj<0.05' --where 'abs(log2FoldChange)>=1' "
+    "-o terms.csv --plot terms.png --network hits.graphml"
+)
+RESULTS = files("biorelay._cli") / "demo_results.csv"
+"""The table of examples/results.csv, which an installed package would lack."""
 
 _SIMULATED = (
     "This demo uses no network. It starts a simulator of the sources on this machine, with their quotas and a "
@@ -61,7 +72,8 @@ def run(options: argparse.Namespace) -> int:
                 asyncio.run(Tour(Connection(settings, inherit=False), console, SIMULATED_BURST).run())
                 index = _build_gene_index(Environment(settings))
                 asyncio.run(Tour(Connection(settings, inherit=False), console, ()).use_index(index))
-    except (BiorelayError, BuildFailed) as error:
+                _enrich_a_table(Connection(settings, inherit=False), console)
+    except (BiorelayError, BuildFailed, IncompleteError) as error:
         note(f"biorelay: The demo stops here. {error}")
         return FAILED
     console.print(text(f"\n{_NEXT}", "dim"))
@@ -78,6 +90,26 @@ def _simulated_settings() -> Iterator[dict[str, str]]:
     ):
         store = {"BIORELAY_STORE_URL": f"sqlite:///{Path(folder, 'store.sqlite3')}"}
         yield simulator.environment | store | {"BIORELAY_INDEX_DIR": folder}
+
+
+def _enrich_a_table(connection: Connection, console: Console) -> None:
+    """Run `biorelay enrich` on the example's table in a temporary folder, and show its terms."""
+    _heading(console, "From a table of results to enriched terms, a plot and a network")
+    console.print(text(f"$ biorelay enrich {ENRICH_ARGUMENTS}", "bold"), soft_wrap=True)
+    enrich.add_arguments(parser := argparse.ArgumentParser())
+    options = parser.parse_args(shlex.split(ENRICH_ARGUMENTS))
+    with tempfile.TemporaryDirectory(prefix="biorelay-demo-") as folder, chdir(folder):
+        Path(options.file).write_bytes(RESULTS.read_bytes())
+        enrich.enrich(options, connection)
+        terms = list(csv.DictReader(Path(options.output).read_text("utf-8-sig").splitlines()))
+    shown = ("category", "description", "fdr", "fold_enrichment", "gene_count")
+    print_table(console, [{name: term[name] for name in shown} for term in terms])
+    console.print(text("The demo keeps none of these files. The table is examples/results.csv.", "dim"))
+
+
+def _heading(console: Console, title: str) -> None:
+    console.print()
+    console.rule(text(title, "bold magenta"), align="left", style="dim")
 
 
 def _build_gene_index(environment: Environment) -> IndexInfo:
@@ -147,7 +179,7 @@ class Tour:
     @contextmanager
     def _step(self, title: str) -> Iterator[None]:
         """Print a heading before the block, and after it the time and, where they are known, the requests it took."""
-        self._heading(title)
+        _heading(self._console, title)
         before, began = self._connection.requests_by_source(), time.monotonic()
         yield
         after, cost = self._connection.requests_by_source(), f"{time.monotonic() - began:.1f} s"
@@ -182,7 +214,7 @@ class Tour:
         return True
 
     def _show_requests(self) -> None:
-        self._heading("Requests spent so far")
+        _heading(self._console, "Requests spent so far")
         requests = self._connection.requests_by_source()
         if requests is None:
             self._console.print("The fleet's workers send the requests. `biorelay status` shows their work.")
@@ -190,10 +222,6 @@ class Tour:
             print_table(self._console, [{"source": SOURCES[name].title, "requests": spent[name]} for name in spent])
         else:
             self._console.print("No request was needed, because every answer was in the cache.")
-
-    def _heading(self, title: str) -> None:
-        self._console.print()
-        self._console.rule(text(title, "bold magenta"), align="left", style="dim")
 
 
 def _abridged(reply: Json, shown: Sequence[str]) -> Json:

@@ -18,6 +18,7 @@ from biorelay_contracts.environment import Environment, SettingsError
 COMMANDS = {
     "call": ("biorelay._cli.call", "Search or look up something with one operation."),
     "annotate": ("biorelay._cli.annotate", "Add identifiers and facts to a table of genes, compounds or proteins."),
+    "enrich": ("biorelay._cli.enrich", "Find the enriched terms of a table's hits, with a plot and a network."),
     "index": ("biorelay._cli.index", "List, build or remove the local indexes, which answer without a request."),
     "mcp": ("biorelay._cli.mcp", "Serve the operations to AI agents."),
     "serve": ("biorelay._cli.serve", "Serve MCP, plain HTTP and a status page to a whole lab."),
@@ -99,7 +100,7 @@ def build_parsers(chosen: str) -> tuple[Parser, Parser | None]:
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     chosen, *rest = arguments or ["--help"]
-    if chosen in ("call", "annotate"):
+    if chosen in ("call", "annotate", "enrich"):
         # These mostly import modules and keep what they build. Collecting garbage would take a quarter of their time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)  # Python collects once more as it exits.

@@ -69,11 +69,11 @@ async def test_failed_symbols_are_announced(ask, simulator):
     assert (page["items"][0]["status"], warning_codes(page)) == ("error", ["incomplete"])
 
 
-async def test_the_longest_list_takes_two_requests(ask, simulator):
+async def test_the_longest_list_takes_one_request(ask, simulator):
     symbols = [generated.symbol(n) for n in range(1, 2001)]
     page = await ask("match_proteins", symbols=symbols)
     assert [item["matches"][0]["preferred_name"] for item in page["items"]] == symbols
-    assert len(simulator.requests()) == 2
+    assert len(simulator.requests()) == 1
 
 
 async def test_an_outage_is_not_an_unknown_symbol(ask, simulator):

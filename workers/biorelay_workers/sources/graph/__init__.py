@@ -1,8 +1,9 @@
 """Operations that cross sources. They call the others over the bus, and so share their merging, cache and quota."""
 
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_contracts.sources.graph import GET_MANY, MAP_IDENTIFIERS, MAP_ORTHOLOGS, TRACE_DRUG
+from biorelay_contracts.sources.graph import ENRICH_GENES, GET_MANY, MAP_IDENTIFIERS, MAP_ORTHOLOGS, TRACE_DRUG
 from biorelay_workers.kit import Handler, Service
+from biorelay_workers.sources.graph.enrichment import enrich_genes
 from biorelay_workers.sources.graph.many import get_many
 from biorelay_workers.sources.graph.mapping import map_identifiers
 from biorelay_workers.sources.graph.orthologs import map_orthologs
@@ -12,6 +13,7 @@ SERVICE = Service(
     handlers=(
         Handler(MAP_IDENTIFIERS, map_identifiers),
         Handler(MAP_ORTHOLOGS, map_orthologs),
+        Handler(ENRICH_GENES, enrich_genes),
         Handler(TRACE_DRUG, trace_drug),
         Handler(GET_MANY, get_many),
     ),

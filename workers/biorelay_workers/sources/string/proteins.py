@@ -114,7 +114,7 @@ MAPPING = Lookup(
     request=mapping_request,
     parse=parse_mapping,
     lifetime=7 * DAY,
-    batch_size=1_000,
+    batch_size=2_000,
     batch_key=lambda name: name.species,
     accepts=(404,),
 )

@@ -1,0 +1,74 @@
+import pytest
+
+from biorelay_contracts.gene_lists import Found, match_to_string
+from biorelay_simulator import Fault
+from tests.support.pages import warning_codes
+
+BACKGROUND = ["TP53", "MDM2", "ATM", "SEPTIN9", "UNKNOWN1", *(f"SIM{n}" for n in range(1, 37))]
+
+
+async def test_genes_in_any_form_count_once_and_the_others_are_named(ask):
+    genes = ["7157", "P04637", "ENSG00000135679.3", "9-Sep", "1-Mar", "cyclase", "KIT", "NOTAGENE"]
+    page = await ask("enrich_genes", genes=genes, background=BACKGROUND, category="KEGG")
+    assert page["unmatched"] == ["1-Mar", "cyclase", "KIT", "NOTAGENE"]
+    assert (page["matched_count"], page["background_size"], page["unmatched_background_count"]) == (3, 40, 1)
+    term = next(term for term in page["items"] if term["term"] == "hsa04115")
+    assert term["fold_enrichment"] == pytest.approx((2 / 3) / (3 / 40), rel=1e-5)
+    assert (warning_codes(page), page["provenance"]["source_version"]) == (["unmatched"] * 4, "12.0")
+
+
+async def test_pages_add_up(ask):
+    arguments = {"genes": ["TP53", "MDM2", "ATM"], "background": BACKGROUND}
+    whole, first = await ask("enrich_genes", **arguments), await ask("enrich_genes", **arguments, page_size=2)
+    rest = await ask("enrich_genes", **arguments, cursor=first["pagination"]["cursor"])
+    assert (len(first["items"]), first["items"] + rest["items"], rest["pagination"]["cursor"]) == (
+        2,
+        whole["items"],
+        None,
+    )
+
+
+async def test_rodent_symbols_get_a_warning_and_the_genome_no_fold(ask):
+    page = await ask("enrich_genes", genes=["Trp53", "Mdm2"])
+    assert (warning_codes(page), {term.get("fold_enrichment") for term in page["items"]}) == (
+        ["rodent_symbols"],
+        {None},
+    )
+
+
+async def test_nothing_to_test_is_an_error(ask):
+    error = (await ask("enrich_genes", genes=["NOTAGENE"]))["error"]
+    assert (error["code"], "NOTAGENE" in error["message"]) == ("ENTITY_NOT_FOUND", True)
+    error = (await ask("enrich_genes", genes=["KIT"], background=BACKGROUND))["error"]
+    assert (error["code"], "`background` lacks them: KIT" in error["message"]) == ("INVALID_ARGUMENT", True)
+
+
+async def test_a_failed_lookup_fails_the_call(ask, simulator):
+    simulator.inject("entrez", Fault(count=1_000, status=500))
+    assert (await ask("enrich_genes", genes=["TP53", "MDM2"]))["error"]["code"] == "UPSTREAM_ERROR"
+
+
+async def test_string_s_other_names_are_checked_against_ncbi():
+    def matcher(known):
+        async def match(texts):
+            return {text: Found("ok", *known[text]) if text in known else Found("not_found") for text in texts}
+
+        return match
+
+    cox1 = ("NCBIGene:4512", "COX1")
+    genes = matcher({"MT-CO1": cox1, "4512": cox1, "PTGS1": ("NCBIGene:5742", "PTGS1")})
+    proteins = matcher(
+        {
+            "COX1": ("STRING:9606.A", "PTGS1"),
+            "MT-CO1": ("STRING:9606.B", "MT-CO1"),
+            "Y_RNA": ("STRING:9606.C", "RO60"),
+            "YDL017W": ("STRING:4932.YDL017W", "CDC7"),
+        }
+    )
+    found = await match_to_string(["MT-CO1", "4512", "Y_RNA", "YDL017W"], genes, proteins)
+    assert [each.id or each.status for each in found.values()] == [
+        "STRING:9606.B",
+        "loose",
+        "loose",
+        "STRING:4932.YDL017W",
+    ]
