@@ -473,6 +473,39 @@ class Operations(ABC):
         """
         return await self._call(graph.MAP_ORTHOLOGS, fresh, ids=ids, organism=organism)
 
+    async def enrich_genes(
+        self,
+        genes: Iterable[str],
+        *,
+        background: Iterable[str] | None = None,
+        organism: str = "human",
+        category: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> graph.GeneEnrichmentPage:
+        """STRING's enriched terms (FDR up to 0.05) for genes in any form.
+
+        Args:
+            genes: Symbols, gene or protein ids.
+            background: All genes tested. Default: the genome.
+            organism: Name or taxon id.
+            category: As in get_enrichment.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return await self._call(
+            graph.ENRICH_GENES,
+            fresh,
+            genes=genes,
+            background=background,
+            organism=organism,
+            category=category,
+            cursor=cursor,
+            page_size=page_size,
+        )
+
     async def trace_drug(
         self, id: str, *, proteins: int = 5, partners: int = 5, papers: int = 3, fresh: bool = False
     ) -> graph.Trace:
@@ -1442,6 +1475,39 @@ class BlockingOperations(ABC):
             fresh: Skip the cache.
         """
         return self._call(graph.MAP_ORTHOLOGS, fresh, ids=ids, organism=organism)
+
+    def enrich_genes(
+        self,
+        genes: Iterable[str],
+        *,
+        background: Iterable[str] | None = None,
+        organism: str = "human",
+        category: str | None = None,
+        cursor: str | None = None,
+        page_size: int = 50,
+        fresh: bool = False,
+    ) -> graph.GeneEnrichmentPage:
+        """STRING's enriched terms (FDR up to 0.05) for genes in any form.
+
+        Args:
+            genes: Symbols, gene or protein ids.
+            background: All genes tested. Default: the genome.
+            organism: Name or taxon id.
+            category: As in get_enrichment.
+            cursor: From the last page.
+            page_size: Items a page.
+            fresh: Skip the cache.
+        """
+        return self._call(
+            graph.ENRICH_GENES,
+            fresh,
+            genes=genes,
+            background=background,
+            organism=organism,
+            category=category,
+            cursor=cursor,
+            page_size=page_size,
+        )
 
     def trace_drug(
         self, id: str, *, proteins: int = 5, partners: int = 5, papers: int = 3, fresh: bool = False
