@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from biorelay._tables import TableError, errors
 from biorelay._tables.delimited import RowReader
 from biorelay._tables.table import open_table
-from tests.support.tables import read, save_text, save_workbook
+from tests.support.tables import annotate, read, save_text, save_workbook
 
 CLEAN = "probe,gene,Größe\n007,TP53,1.5\n008,KRAS,2.5\n"
 SAVED_AS = {
@@ -301,6 +301,10 @@ METADATA = {
     + '!Sample_title\t"a"\t"b"\n!series_matrix_table_begin\n"gene"\t"a"\t"b"\n"TP53"\t1\t2\n"KRAS"\t3\t4\n'
     + "!series_matrix_table_end\n",
     "soft": "^PLATFORM = GPL1\n!Platform_title = a, b\n#gene = c\n!platform_table_begin\ngene\tx\nTP53\t1\nKRAS\t2\n",
+    "soft of a much used platform": "!Platform_sample_id = GSM1\n" * 3000 + "gene\tx\nTP53\t1\nKRAS\t2\n",
+    "matrix of many samples": ("!Sample_title" + '\t"a title"' * 5000 + "\n") * 30 + "gene\tx\nTP53\t1\nKRAS\t2\n",
+    "stray quotes": '!Series_title\t"called "x""\n!Series_summary\t"5 in.""\n"gene"\t"a"\n"TP53"\t1\n"KRAS"\t3\n',
+    "perseus": "gene\tx\n#!{Type}T\tE\n#!{C:Group}\ta\nTP53\t1\nKRAS\t2\n",
     "quoted": '"!Source","gene"\n"gene","x"\n"TP53",1\n"KRAS",2\n',
 }
 
@@ -326,3 +330,63 @@ def test_a_list_of_protein_groups_or_fasta_headers_is_not_split(tmp_path, header
 
 def test_pairs_of_accessions_under_two_names_are_two_columns(tmp_path):
     assert read(save_text(tmp_path, "bait;prey\nP04637;P00533\nP04637;P23975\n"), "2") == ["P00533", "P23975"]
+
+
+def test_only_one_table_of_a_soft_family_is_read_and_the_others_stay(tmp_path):
+    rest = "!platform_table_end\n^SAMPLE = GSM1\n!sample_table_begin\nID_REF\tVALUE\na\t7157\n!sample_table_end\n"
+    source = save_text(tmp_path, "!platform_table_begin\nID\tgene\na\tTP53\n" + rest)
+    with open_table(source, "gene") as table:
+        assert [value.text for value in table.values()] == ["TP53"]
+        assert "ends above row 5" in table.notes[-1]
+    assert annotate(source, tmp_path / "out.tsv").read_text().endswith("a\tTP53\tok\tid:TP53\n" + rest)
+    assert read(source, "VALUE", header_row=7) == ["7157"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[None, "count"], ["TP53", 7157], ["KRAS", 3845]],
+        [[None, "x"], [1, "TP53"], [2, "KRAS"]],
+        [[None, 0], [0, "TP53"], [1, "KRAS"]],
+    ],
+)
+def test_row_names_in_a_workbook_are_read_as_in_text(tmp_path, rows):
+    assert read(save_workbook(tmp_path, rows), None) == ["TP53", "KRAS"]
+
+
+@pytest.mark.parametrize("text", ["count\nTP53\t12\nKRAS\t15\n", "x\n1\tTP53\n2\tKRAS\n"])
+def test_r_writes_one_column_without_quotes(tmp_path, text):
+    assert read(save_text(tmp_path, text), None) == ["TP53", "KRAS"]
+
+
+def test_counts_under_a_name_that_is_one_place_off_are_not_taken_for_ids(tmp_path):
+    source = save_text(tmp_path, "gene\nTP53\t7157\nKRAS\t3845\n")
+    assert read(source, None, numeric_header="gene(id)?") == ["TP53", "KRAS"]
+    with pytest.raises(TableError, match="--column"):
+        read(save_text(tmp_path, "GeneID\n7157\t12\n3845\t15\n"), None, numeric_header="gene(id)?")
+
+
+def test_a_header_that_a_spreadsheet_shifted_does_not_turn_counts_into_genes(tmp_path):
+    rows = [["count", "gene"], ["a", 7157, "TP53"], ["b", 3845, "KRAS"]]
+    for source in (save_workbook(tmp_path, rows), save_text(tmp_path, "count,gene,\na,7157,TP53\nb,3845,KRAS\n")):
+        with pytest.raises(TableError, match="--column 3 for 'TP53'"):
+            read(source)
+        assert read(source, "3") == ["TP53", "KRAS"]
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("Protein.Names", ["P53_HUMAN;EGFR_HUMAN", "HBA_HUMAN;HBB_HUMAN"]),
+        ("PG.ProteinGroups", ["P04637", "P00533"]),
+        ("Majority protein IDs", ["P04637", "P00533"]),
+        ("smiles", ["CC(=O)O |r|", "C[C@H](N)O |&1:1,r|"]),
+        ("Product Name", ["Imatinib (STI571, CGP057148B)", "Erlotinib (OSI-774; CP358774)"]),
+        ("CAS Registry Number", ["50-78-2", "64-17-5"]),
+        ("gene", ["NONO", "TP53"]),
+        ("gene", ["IDS", "TP53"]),
+    ],
+)
+def test_a_column_that_was_cut_out_reads_alike_with_and_without_its_header(tmp_path, header, values):
+    for lines in (values, [header, *values]):
+        assert read(save_text(tmp_path, "\n".join(lines)), None) == values

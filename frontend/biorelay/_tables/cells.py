@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
+from typing import TypeVar
 
 CellValue = str | int | float | None
+LineT = TypeVar("LineT")
 
 ADDED_PREFIX = "biorelay_"
 """The start of the name of every column that biorelay adds, unless the user chooses another."""
@@ -20,6 +24,8 @@ NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 # Drug Repurposing Hub start their metadata with "!" or "^".
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]$|\d)|```|[!^]")
 _CLOSING_LINE = re.compile(r"\s*(?:```|!\w+_table_end)\s*")
+_PREAMBLE_ENDS = 50
+"""The lines that are looked at, at either end of the comments above a header."""
 
 
 @dataclass(slots=True)
@@ -55,8 +61,28 @@ class Row:
         return first[:1].isalnum() or not (self.is_blank or (_CLOSING_LINE.fullmatch(first) and self.filled == 1))
 
     @property
+    def ends_table(self) -> bool:
+        """Whether this is the line that closes a table of GEO's, after which a file may hold others."""
+        return self.cell(0).startswith("!") and not self.holds_data
+
+    @property
     def is_comment(self) -> bool:
         return bool(_COMMENT.match(self.cell(0)))
+
+
+def shorten_preamble(lines: Iterable[LineT], is_comment: Callable[[LineT], bool]) -> Iterator[LineT]:
+    """The lines without the middle of the comments at their start, of which a file from GEO can have 100,000."""
+    rest = iter(lines)
+    last: deque[LineT] = deque(maxlen=_PREAMBLE_ENDS)
+    for index, line in enumerate(rest):
+        if not is_comment(line):
+            yield from chain(last, [line], rest)
+            return
+        if index < _PREAMBLE_ENDS:
+            yield line
+        else:
+            last.append(line)
+    yield from last
 
 
 def without_gaps(rows: Iterable[Row]) -> Iterator[Row]:

@@ -11,10 +11,12 @@ from .errors import TableError, listing, quoted
 _HEADER_WORD = (
     r"(?:gene|symbol|protein|compound|chemical|substance|molecule|drug|metabolite|target|name|id|identifier"
     r"|accession|entry|number|no|nr|rn|list|input|query|value|official|approved|hgnc|ncbi|entrez|ensembl"
-    r"|uniprot|uniprotkb|string|pubchem|cid|cas|iupac|canonical|isomeric|smiles|inchi|inchikey)s?"
+    r"|uniprot|uniprotkb|string|pubchem|cid|cas|iupac|canonical|isomeric|smiles|inchi|inchikey|registry|product|item|pertiname"
+    r"|group|majority|leading|razor|pg(?=protein|gene))s?"
 )
-# Alone, NO and Rn are chemicals. The last two are R's default names.
-_HEADER = re.compile(rf"(?!(?:nos?|nr|rn)$)(?:{_HEADER_WORD}){{1,4}}|x|v1")
+# Alone, NO and Rn are chemicals, and NONO is a gene. The last two are R's default names.
+_HEADER = re.compile(rf"(?!(?:(?:no|nr|rn)s?)+$)(?:{_HEADER_WORD}){{1,4}}|x|v1")
+_GENES_LIKE_A_HEADER = ("IDS", "Ids")
 _MISSING = ("", "NA", "NaN", "nan", "#N/A")
 
 
@@ -42,7 +44,7 @@ class HeaderOptions:
 
 def sounds_like_header(text: str) -> bool:
     """Whether the text is a usual column name: `Gene symbol` or `CAS No.`, but not `protein kinase C`."""
-    return bool(_HEADER.fullmatch(name_key(text)))
+    return text not in _GENES_LIKE_A_HEADER and bool(_HEADER.fullmatch(name_key(text)))
 
 
 def choose_column(names: Sequence[str], body: list[Row], options: HeaderOptions) -> int:
@@ -68,15 +70,16 @@ def _beside_unnamed_columns(named: int, names: Sequence[str], body: list[Row], o
     Nearly every count is some gene's or compound's number too, so a wrong choice would not show in the result.
     """
     unnamed = [index for index, name in enumerate(names) if not tidy(name) and _filled_cells(body, index)]
-    unnamed_text = [index for index in unnamed if not _holds_numbers(body, index)]
+    unnamed_text = [index for index in unnamed if not holds_numbers(body, index)]
     name = tidy(names[named])
     if not unnamed:
         return named
-    if not _holds_numbers(body, named):
+    if not holds_numbers(body, named):
         if sounds_like_header(name) or not unnamed_text or unnamed_text[0] > named:
             return named
         problem = f"Both {quoted(name)} and a column without a name hold text."
-    elif re.fullmatch(options.numeric_header, name_key(name)):
+    # Beside symbols, a bare "gene" may be their own header, one place off.
+    elif re.fullmatch(options.numeric_header, name_key(name)) and not (unnamed_text and name_key(name) == "gene"):
         return named
     elif len(unnamed_text) == 1:
         return unnamed_text[0]
@@ -92,7 +95,8 @@ def _filled_cells(body: list[Row], column: int) -> list[str]:
     return [cell for row in body if (cell := tidy(row.cell(column))) not in _MISSING]
 
 
-def _holds_numbers(body: list[Row], column: int) -> bool:
+def holds_numbers(body: list[Row], column: int) -> bool:
+    """Whether most of the column's filled cells are numbers."""
     cells = _filled_cells(body, column)
     return 2 * sum(1 for cell in cells if NUMBER.fullmatch(cell)) > len(cells)
 

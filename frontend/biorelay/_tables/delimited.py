@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from .cells import COMMAS_IN_A_NAME, Row, find_name
+from .cells import COMMAS_IN_A_NAME, Row, find_name, shorten_preamble
 from .errors import CELL_LIMIT, LINE_LIMIT, TableError, quoted
 from .files import Lines
 
@@ -49,12 +49,17 @@ class TextFile:
 
 def _sample(lines: Lines) -> list[str]:
     sample, size = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
+    for line in islice(shorten_preamble(lines, _is_metadata), _SAMPLE_LINES):
         sample.append(line)
-        size += len(line)
+        size += 0 if len(sample) < _SAMPLE_LINES // 5 and _is_metadata(line) else len(line)
         if size > _SAMPLE_CHARACTERS:
             break
     return sample
+
+
+def _is_metadata(line: str) -> bool:
+    """Whether the line is blank, a comment or metadata."""
+    return not line.strip() or line.lstrip('"').startswith(("#", "!", "^"))
 
 
 # Finding the delimiter
@@ -72,10 +77,12 @@ _SPELLINGS = {
 }
 _QUOTED = re.compile(r'(?<!\w)"[^"]*"')
 _QUOTED_WORDS = re.compile(r'"" ""|"" [-\d]')
-_METADATA = ("#", "!", "^")
 _FASTA_HEADER = re.compile(r"(?<![A-Za-z0-9])(?:sp|tr)\|[\w.-]+\|(?:\w+ [^\t\r\n]{0,300}? OS=)?")
 _ACCESSION = r"(?:[A-Z]{3}__)?[A-Z][0-9][A-Z0-9]{3}[0-9](?:[A-Z][A-Z0-9]{2}[0-9])?(?:-[0-9]+)?"
-_PROTEIN_GROUP = re.compile(rf"\b{_ACCESSION};(?={_ACCESSION}\b)")
+_ENTRY_NAME = r"[A-Z0-9]{1,10}_[A-Z]{3,5}"
+_PROTEIN_GROUP = re.compile(rf"\b(?:{_ACCESSION};(?={_ACCESSION}\b)|{_ENTRY_NAME};(?={_ENTRY_NAME}\b))")
+_ASIDE = re.compile(r"(?<=\S) (?:\([^()\t\r\n]*\)|\|[^|\s]+\|(?!\S))")
+"""A vendor's synonyms in brackets, or the extension of a SMILES."""
 
 
 def _parse_delimiter(option: str) -> str:
@@ -107,8 +114,8 @@ def _detect_delimiter(sample: list[str], column: str | None) -> str:
 
 def _without_quoted_text(sample: list[str]) -> list[str]:
     """The lines without comments, quoted text, chemical names and protein groups, where a delimiter would not count."""
-    text = "".join(line for line in sample if line.strip() and not line.lstrip('"').startswith(_METADATA))
-    text = COMMAS_IN_A_NAME.sub("", _QUOTED.sub('""', text))
+    text = "".join(line for line in sample if not _is_metadata(line))
+    text = COMMAS_IN_A_NAME.sub("", _ASIDE.sub("", _QUOTED.sub('""', text)))
     lines = re.findall(r"[^\r\n]+", _FASTA_HEADER.sub("", text))
     ungrouped = [_PROTEIN_GROUP.sub("", line) for line in lines]
     return lines if lines and ";" in ungrouped[0] else ungrouped
@@ -139,6 +146,8 @@ def _header_widths(sample: list[str], delimiter: str, column: str) -> list[int]:
 
 _INSIDE_QUOTES = r'(?:[^"]++|"")*+'
 _STAYS_OPEN = re.compile(_INSIDE_QUOTES)
+_GEO_METADATA = re.compile(r"![A-Za-z]+_")
+"""GEO does not escape the quotes in a title, and never continues one on the next line."""
 
 
 class RowReader:
@@ -177,7 +186,7 @@ class RowReader:
         cells: list[str] = []
         position = 0
         while True:
-            if self._open_quote.fullmatch(text, position):
+            if self._open_quote.fullmatch(text, position) and not _GEO_METADATA.match(text):
                 text = self._continue_cell(text, position)
             cell, position = self._cell_at(text, position)
             cells.append(cell)

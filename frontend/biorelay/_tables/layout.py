@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, takewhile
 from statistics import median_high
 
 from .added import is_result_header
-from .cells import COMMAS_IN_A_NAME, NUMBER, Row, clean_text, find_name, name_key, tidy
-from .columns import HeaderOptions, choose_column, sounds_like_header
+from .cells import COMMAS_IN_A_NAME, NUMBER, Row, clean_text, find_name, name_key, shorten_preamble, tidy
+from .columns import HeaderOptions, choose_column, holds_numbers, sounds_like_header
 from .errors import TableError, listing, quoted
 
 _HEAD_ROWS = 1000
@@ -45,12 +45,14 @@ class Layout:
     width: int
     """The number of cells of the header or of the widest data row."""
     widest_title: int
-    """The most cells of any row above the data."""
+    """The most cells of any row above or below the data."""
     longest_cell: int
     distinct: Sequence[str]
     """The cleaned texts of the chosen column, each once and in order, without the blank one."""
     ends_with_total: bool
     """Whether the last row's chosen cell is a label such as "Total" rather than a value."""
+    next_table: int | None = None
+    """The first filled row after the line that closes the table."""
     merged_texts: Mapping[int, str] = field(default_factory=dict)
     """The chosen column's text in each row that a merged cell covers."""
 
@@ -66,10 +68,10 @@ class Layout:
 def read_head(rows: Iterable[Row], options: HeaderOptions) -> list[Row]:
     """The first rows that are not blank, starting at the header if the user named its row."""
     head, size = [], 0
-    for row in rows:
-        if row.number >= (options.header_row or 1) and row.holds_data:
-            head.append(row)
-            size += 0 if row.is_comment else len(row.cells)
+    filled = (row for row in rows if row.number >= (options.header_row or 1) and row.holds_data)
+    for row in shorten_preamble(filled, lambda row: row.is_comment):
+        head.append(row)
+        size += 0 if row.is_comment else len(row.cells)
         if len(head) == _HEAD_ROWS or size > _HEAD_CELLS:
             break
     return head
@@ -84,11 +86,15 @@ def find_header(head: list[Row], options: HeaderOptions) -> Header:
     row = _header_row(head, options)
     if row is None:
         return _without_header(head, options)
-    body = [other for other in head if other.number > row.number]
+    below = [other for other in head if other.number > row.number]
+    # Perseus gives each column's type and groups in rows below the header.
+    last = [row, *takewhile(lambda other: other.cell(0).startswith("#!{"), below)][-1]
+    body = [other for other in below if other.number > last.number]
     names = ["", *row.cells] if _has_row_names(row, body, options) else row.cells
     column = choose_column(names, body, options)
+    _check_shifted_names(names, column, body, options)
     return Header(
-        row.number, row.number + 1, names, column, options.naming.prefix, options.naming.earlier_columns(names)
+        row.number, last.number + 1, names, column, options.naming.prefix, options.naming.earlier_columns(names)
     )
 
 
@@ -111,11 +117,15 @@ def _header_row(head: list[Row], options: HeaderOptions) -> Row | None:
 
 
 def _is_r_vector(rows: list[Row]) -> bool:
-    """Whether this is how R's `write.table` writes one column: its quoted name, then a quoted row name and a value."""
+    """Whether this is how R's `write.table` writes one column: its name, then a row name and a value."""
     first, *others = rows
     if len(first.cells) != 1 or not others or sounds_like_header(others[0].cell(0)):
         return False
-    return all((row.line or "").startswith('"') for row in rows) and all(
+    is_quoted = all((row.line or "").startswith('"') for row in rows)
+    is_one_word = first.line is not None and first.line.isidentifier() and others[0].number == first.number + 1
+    # Without quotes, a name above two columns of numbers may as well be that of the first.
+    is_plain = is_one_word and not (holds_numbers(others, 0) and holds_numbers(others, 1))
+    return (is_quoted or is_plain) and all(
         len(row.cells) == 2 and (row.cells[0].isdecimal() or NUMBER.fullmatch(row.cells[1]) or row.cells[1] == "NA")
         for row in others
     )
@@ -153,12 +163,23 @@ def _header_of_table(rows: list[Row], options: HeaderOptions) -> Row:
     """The first row that is no title."""
     usual_fill = _usual_fill(rows)
     row = next(row for row in rows if not _is_title(row, usual_fill))
+    above = next((other for other in rows if other.number == row.number - 1), None)
+    if above and _names_all_but_the_first(above, row):
+        return above
     if options.position is not None and _holds_number(row) and row.cells.count(str(options.column)) != 1:
         raise TableError(
             f"Row {row.number} holds numbers, so it may be a header or data. "
             f"Give --header-row {row.number} or --no-header."
         )
     return row
+
+
+def _names_all_but_the_first(header: Row, below: Row) -> bool:
+    """Whether a sheet's row is the header of row names and one column, rather than a title above the second column."""
+    fits = not header.cell(0) and bool(header.cell(1)) and below.filled == 2
+    return (
+        fits and not sounds_like_header(below.cell(0)) and (_holds_number(below) or sounds_like_header(header.cell(1)))
+    )
 
 
 def _header_of_list(rows: list[Row]) -> Row | None:
@@ -220,10 +241,28 @@ def _has_row_names(header: Row, body: list[Row], options: HeaderOptions) -> bool
         return len(body) > 1
     if _is_numeric(body, named[0]) and not _is_numeric(body, named[0] + 1):
         return True
-    raise TableError(
-        f"The header is one cell shorter than the rows, so {quoted(header.cells[named[0]])} may name either "
-        f"of two columns. Give --column {named[0] + 1} for {quoted(body[0].cells[named[0]])} "
-        f"or --column {named[0] + 2} for {quoted(body[0].cells[named[0] + 1])}."
+    raise _either_column(header.cells[named[0]], named[0], body[0])
+
+
+def _check_shifted_names(names: Sequence[str], column: int, body: list[Row], options: HeaderOptions) -> None:
+    """Refuse a name above numbers if it seems meant for the text beside them.
+
+    A spreadsheet that opens R's `write.table` output puts each name one column too far left.
+    """
+    unnamed = next((index for index, name in enumerate([*names, ""]) if not tidy(name)))
+    if not (options.name and body and column < unnamed and all(tidy(row.cell(unnamed)) for row in body)):
+        return
+    if re.fullmatch(options.numeric_header, name_key(names[column])) or COMMAS_IN_A_NAME.search(_unquoted(body[0])):
+        return
+    if holds_numbers(body, column) and not holds_numbers(body, column + 1):
+        raise _either_column(names[column], column, body[0])
+
+
+def _either_column(name: str, column: int, row: Row) -> TableError:
+    return TableError(
+        f"The header is one cell shorter than the rows, so {quoted(name)} may name either of two columns. "
+        f"Give --column {column + 1} for {quoted(row.cell(column))} "
+        f"or --column {column + 2} for {quoted(row.cell(column + 1))}."
     )
 
 
@@ -248,12 +287,17 @@ def measure(rows: Iterable[Row], header: Header) -> Layout:
     last = Row(header.first_data_row - 1, [])
     width, widest_title, longest_cell = len(header.names), 0, 0
     texts: dict[str, None] = {}
+    has_ended, next_table = False, None
     for row in rows:
         if row.line is None or len(row.line) > longest_cell:
             longest_cell = max([longest_cell, *map(len, row.cells)])
-        if row.number < header.first_data_row:
+        if row.number < header.first_data_row or has_ended:
             widest_title = max(widest_title, len(row.cells))
-        elif row.holds_data:
+            if has_ended and not next_table and row.holds_data:
+                next_table = row.number
+        elif not row.holds_data:
+            has_ended = row.ends_table
+        else:
             if row.formulas:
                 _check_formulas(row, header)
             if len(row.cells) > len(header.names):
@@ -263,7 +307,7 @@ def measure(rows: Iterable[Row], header: Header) -> Layout:
     data_rows = range(header.first_data_row, last.number + 1)
     distinct = list(dict.fromkeys(filter(None, map(clean_text, texts))))
     ends_with_total = name_key(last.cell(header.column)) in _TOTAL_LABELS
-    return Layout(header, data_rows, width, widest_title, longest_cell, distinct, ends_with_total)
+    return Layout(header, data_rows, width, widest_title, longest_cell, distinct, ends_with_total, next_table)
 
 
 def _check_formulas(row: Row, header: Header) -> None:

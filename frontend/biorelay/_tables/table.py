@@ -174,7 +174,7 @@ def _with_merged_cells(layout: Layout, sheet: "Sheet") -> Layout:
 
 
 def _layout_notes(layout: Layout, options: HeaderOptions) -> list[str]:
-    return _header_notes(layout.header, options) + _column_notes(layout, options) + _total_notes(layout)
+    return _header_notes(layout.header, options) + _column_notes(layout, options) + _ending_notes(layout)
 
 
 def _header_notes(header: Header, options: HeaderOptions) -> list[str]:
@@ -205,8 +205,13 @@ def _column_notes(layout: Layout, options: HeaderOptions) -> list[str]:
     return notes
 
 
-def _total_notes(layout: Layout) -> list[str]:
-    """A note on a closing row of totals. It is not skipped, since such a word can also be a trade name."""
+def _ending_notes(layout: Layout) -> list[str]:
+    """A note on further tables, or on a closing row of totals, which is not skipped as it may be a trade name."""
+    if layout.next_table:
+        return [
+            f"The table ends above row {layout.next_table}, and the rest of the file is not looked up. "
+            "For a later table, give its --header-row."
+        ]
     if not layout.ends_with_total:
         return []
     return [f"Row {layout.data_rows[-1]} looks like a total, but is read as a value. Remove it, or ignore its result."]
