@@ -6,7 +6,14 @@ from collections.abc import Iterable
 CAS_PATTERN = r"[1-9][0-9]{1,6}-[0-9]{2}-[0-9]"
 """A CAS number as the registry writes it."""
 
-_CAS = re.compile(rf"(?:CAS(?:-?(?:RN|No\.?|number))?[:#-]*)?0*({CAS_PATTERN})", re.IGNORECASE)
+# Catalogues put the number in square brackets, and safety data sheets mark a footnote with an asterisk.
+_CAS = re.compile(
+    rf"(?:CAS-?(?:Registry)?(?:RN®?|N[or]\.?|number)?[:#-]*)?(?:\[(?=.*\]))?0*({CAS_PATTERN})\]?\*{{0,3}}",
+    re.IGNORECASE,
+)
+_CAS_IN_TEXT = re.compile(rf"(?<![0-9-]){CAS_PATTERN}(?![0-9-])")
+_CONVINCING_CHECK_DIGITS = 5
+"""One CID in ten passes a CAS number's check, so this many pass by chance in one list of 100,000."""
 _BARE_NUMBER = re.compile(r"0*([0-9]{1,10})(?:[.,]0{1,2})?")
 _INCHIKEY = re.compile(r"(?:INCHIKEY=)?([A-Z]{14}-[A-Z]{10}-[A-Z])")
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
@@ -44,17 +51,25 @@ def numbers_among_cas(texts: Iterable[str]) -> dict[str, str]:
     """If the texts are mostly CAS numbers, each bare number among them, with a note on why it is ambiguous.
 
     Exports drop a CAS number's hyphens, and what is left is nearly always the CID of some other compound.
+    Where all have lost them, the check digits tell.
     """
     distinct = {text for text in texts if text.strip()}
     numbers = {text: found[1] for text in distinct if (found := _BARE_NUMBER.fullmatch(text.strip()))}
-    cas_count = sum(as_cas(text) is not None for text in distinct) if numbers else 0
-    if cas_count <= len(numbers) or 2 * cas_count < len(distinct) - len(numbers):
+    if not numbers:
         return {}
-    return {text: _bare_number_note(digits) for text, digits in numbers.items()}
+    written = sum(bool(as_cas(text) or _CAS_IN_TEXT.search(text)) for text in distinct)
+    checked = sum(is_cas(_with_hyphens(digits)) for digits in numbers.values())
+    are_most = written + checked > len(numbers) - checked and 2 * written >= max(1, len(distinct) - len(numbers))
+    have_lost_hyphens = checked >= max(_CONVINCING_CHECK_DIGITS, 0.9 * len(numbers))
+    return {text: _bare_number_note(digits) for text, digits in numbers.items() if are_most or have_lost_hyphens}
+
+
+def _with_hyphens(digits: str) -> str:
+    return f"{digits[:-3]}-{digits[-3:-1]}-{digits[-1]}"
 
 
 def _bare_number_note(digits: str) -> str:
-    cas = f"{digits[:-3]}-{digits[-3:-1]}-{digits[-1]}"
+    cas = _with_hyphens(digits)
     return (
         "Most of the values are CAS numbers, so this may be a CAS number without its hyphens rather than a CID. "
         f"Write {cas if is_cas(cas) else 'the CAS number with its hyphens'}, or PubChem:CID{digits} for the CID."

@@ -14,17 +14,19 @@ Mark = Literal["contaminant", "decoy"]
 
 _ENTRY_NAME = re.compile(r"[A-Z0-9]{1,10}_[A-Z9][A-Z0-9]{2,4}", re.IGNORECASE)
 _ENSEMBL_PRODUCT = re.compile(r"((?:[0-9]+\.)?ENS[A-Z]{0,4}[TP][0-9]{11})(?:\.[0-9]+)?", re.IGNORECASE)
-_HEADER = re.compile(r"(?:gi\|[0-9]+\|)?(?:sp|tr)\|([^| ]+)(?:\|\S*)?(?: .*)?", re.IGNORECASE)
+_HEADER = re.compile(r"(?:gi\|[0-9]+\|)?(?:sp|tr)\|([^| ]+)(?:\|[^| ]*\|?)?(?: .*)?", re.IGNORECASE)
 _SHORT_HEADER = re.compile(rf"([^| ]+)\|{_ENTRY_NAME.pattern}(?: .*)?")
-_CONTAMINANT = re.compile(r"(?:con|cont|contam|contaminant)_{1,2}|crap[-_]", re.IGNORECASE)
+_CONTAMINANT = re.compile(r"(?:con|cont|contam|contaminant)_{1,2}|crap[-_]|#contam#", re.IGNORECASE)
 _DECOY = re.compile(
-    r"(?:rev|reversed?|decoy|xxx|random|shuffled?)_|decoy[-:0-9]|##"
-    r"|(?:r{3,5}|rev[-:])(?:sp|tr)\|"  # RRRRRsp|P04637|P53_HUMAN
+    r"(?:rev|reversed?|decoy|xxx|random|shuffled?)_|decoy[-:0-9]|##|#decoy#"
+    r"|(?:r{3,5}|(?:rev|reversed?|decoy)[-:. ])(?:sp|tr)\|"  # RRRRRsp|P04637|P53_HUMAN
     r"|\S*\|(?:rev|decoy)_[A-Z0-9]*_"  # sp|P04637|REV_P53_HUMAN
-    r"|\S*[-_](?:reversed|decoy)(?![^| ])",  # P04637_REVERSED
+    r"|\S*(?:[-_ ]reversed|[-_]decoy|_rev)(?![^| ])",  # P04637_REVERSED, but not a "Decoy receptor"
     re.IGNORECASE,
 )
-_BEFORE_A_HEADER = re.compile(r"[, ](?=[^ ,|]{0,30}(?:sp|tr)\|)| (?=>[^ ])")
+_BEFORE_A_HEADER = re.compile(r"[,/: ](?=[^ ,/:|]{0,30}(?:sp|tr)\|)| (?=>[^ ])|(?<![0-9])\|(?=(?:sp|tr)\|)")
+_GROUP_SIZE = re.compile(r"^[0-9]{1,3}/(?=[^ ,/]{0,30}(?:sp|tr)\|)")
+"""OpenSWATH starts a group with the number of its members."""
 
 
 class ProteinName(NamedTuple):
@@ -65,11 +67,20 @@ def _split_group(cell: str) -> list[str]:
 
 def _split_part(part: str) -> list[str]:
     """The part split at other separators than the semicolon. Symbols have those too, so only ids are split."""
-    if _is_header(part):
-        return [piece.strip(" ,") for piece in _BEFORE_A_HEADER.split(part) if piece.strip(" ,")]
-    pieces = re.findall(r"[^ ,/|]+", part)
-    are_ids = len(pieces) > 1 and all(is_protein_id(_read_name(piece).text) for piece in pieces)
-    return pieces if are_ids else [part]
+    part = _GROUP_SIZE.sub("", part)
+    if ids := _as_ids(part, r"[ ,/]|(?<=_[A-Z]{5}):|(?<=_[A-Z]{3}):"):
+        return ids
+    if not _is_header(part):
+        return _as_ids(part, r"[ ,/|]") or [part]
+    if re.match(r">?[A-Za-z]+[ :](?:sp|tr)\|", part) and _read_name(part).mark == "decoy":
+        return [part]  # Its mark is a word of its own, as in ">Reversed sp|".
+    return [piece.strip(" ,") for piece in _BEFORE_A_HEADER.split(part) if piece.strip(" ,")]
+
+
+def _as_ids(part: str, separator: str) -> list[str]:
+    """The pieces between the separators, if there are several and each is an id."""
+    pieces = list(filter(None, re.split(separator, part)))
+    return pieces if len(pieces) > 1 and all(is_protein_id(_read_name(piece).text) for piece in pieces) else []
 
 
 def _is_header(text: str) -> bool:

@@ -27,6 +27,8 @@ DEFAULT_REPLY_BYTES = 23_000
 
 _SPACES_AND_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
 _JSON_ARRAY_START = re.compile(r'\s*\[[0-9\s,]*(?:"|\]\s*$)')
+_PYTHON_LIST = re.compile(r"\s*\[(?:\s*'[^'\\]*'\s*(?:,|(?=\])))+\s*\]\s*")
+"""A list of texts as Python prints it, which language models send in place of JSON."""
 
 
 def one_line(text: str) -> str:
@@ -75,6 +77,8 @@ def read_json_array(name: str, text: str) -> list[Any]:
 def _as_list(name: str, value: object) -> object:
     if isinstance(value, str) and is_json_array(value):
         return read_json_array(name, value)
+    if isinstance(value, str) and _PYTHON_LIST.fullmatch(value):
+        return value.split("'")[1::2]
     if is_blank(value):
         return []
     return [value] if type(value) in (str, int, float) else value

@@ -41,3 +41,20 @@ def test_a_bare_number_among_cas_numbers_is_doubted():
 @pytest.mark.parametrize("texts", [["2244", "702", "64-17-5"], ["2244", "64-17-5", "75-05-8", *"abcde"], ["2244"]])
 def test_numbers_among_few_cas_numbers_are_cids(texts):
     assert numbers_among_cas(texts) == {}
+
+
+@pytest.mark.parametrize("text", ["[50-78-2]", "CAS-Nr.: 50-78-2", "CAS Registry Number: 50-78-2", "50-78-2*"])
+def test_a_cas_number_is_read_as_catalogues_and_safety_sheets_print_it(text):
+    assert as_cas(text) == "50-78-2"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["75-05-8", "7732-18-5", "50782", "64175"],
+        ["50782", "64175", "75058", "7732185", "67641"],
+        ["75-05-8 (anhydrous)", "64-17-5; 7732-18-5", "50782"],
+    ],
+)
+def test_a_list_that_has_lost_many_or_all_of_its_hyphens_is_doubted(texts):
+    assert sorted(numbers_among_cas(texts)) == sorted(filter(str.isdecimal, texts))

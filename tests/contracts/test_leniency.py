@@ -61,3 +61,8 @@ def test_every_operation_with_species_takes_organism():
 def test_an_organism_becomes_the_taxon_that_string_uses(arguments, taxon):
     assert parse("search_proteins", query="Cdk1", **arguments).species == taxon
     assert parse("match_proteins", symbols=["Cdk1"], **arguments).species == taxon
+
+
+@pytest.mark.parametrize("text", ["['TP53', 'PIP2;1']", " [ 'TP53','PIP2;1', ] "])
+def test_a_list_may_be_written_as_python_prints_it(text):
+    assert parse("match_proteins", symbols=text).symbols == ["TP53", "PIP2;1"]

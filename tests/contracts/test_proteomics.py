@@ -16,11 +16,12 @@ FORMS = st.sampled_from(
         "sp|{}|P53_HUMAN",
         "tr|{}",
         "{}|P53_HUMAN",
+        "sp|{}|TNF6B_HUMAN Decoy receptor 3",
         "gi|129369|sp|{}.4|P53_HUMAN",
         "sp|{}|REV_HV1H2 Protein Rev; isoform 2, like P00533 OS=HIV GN=P2RY12",
     ]
 )
-CONTAMINANT_MARKS = st.sampled_from(["", "CON__", "contam_", "Cont_", "cRAP-"])
+CONTAMINANT_MARKS = st.sampled_from(["", "CON__", "contam_", "Cont_", "cRAP-", "#CONTAM#"])
 DECOY_MARKS = st.sampled_from(["REV__", "rev_", "DECOY_", "XXX_", "Reverse_", "##", "REV__CON__", "CON__REV__"])
 PIECES = ["sp|", "|", ";", ",", " ", ">", "CON__", "REV_", "P04637", "_HUMAN", ".", "1", "X", "HGNC:", "²", "ß"]
 
@@ -61,6 +62,10 @@ def test_a_decoy_is_never_a_protein(accession, form, mark, start):
         "sp|P04637|REV_P53_HUMAN",
         "P04637_decoy",
         "RRRRRsp|P04637|P53_HUMAN",
+        ">Reversed sp|P04637|P53_HUMAN Cellular tumor antigen",
+        "sp|P04637|P53_HUMAN REVERSED Cellular tumor antigen",
+        "sp|P04637|P53_HUMAN_rev",
+        "#DECOY#P04637|P53_HUMAN",
     ],
 )
 def test_a_decoy_may_be_marked_anywhere(cell):
@@ -75,6 +80,12 @@ def test_a_decoy_may_be_marked_anywhere(cell):
         "P04637|P00533",
         "sp|P04637|P53_HUMAN, sp|P00533|EGFR_HUMAN",
         ">P04637 p53 >P00533 EGFR",
+        "2/sp|P04637|P53_HUMAN/sp|P00533|EGFR_HUMAN",
+        "sp|P04637|P53_HUMAN|sp|P00533|EGFR_HUMAN",
+        "sp|P04637|P53_HUMAN:sp|P00533|EGFR_HUMAN",
+        "sp|P04637|P53_HUMAN,P00533",
+        "P04637|P53_HUMAN:P00533|EGFR_HUMAN",
+        "P04637|P53_HUMAN P00533|EGFR_HUMAN",
     ],
 )
 def test_ids_have_other_separators_too(cell):

@@ -31,6 +31,12 @@ def verdict(item):
         ("Aspirin [CAS 50-78-2]", "ok", [ASPIRIN], "50-78-2"),
         ("50-78-2 (aspirin)", "ok", [ASPIRIN], "aspirin"),
         ("Imatinib (STI571) Mesylate", "ok", [MESYLATE], "'Imatinib Mesylate'"),
+        ("Imatinib Mesylate (STI571)", "ok", [MESYLATE], "'Imatinib Mesylate'"),
+        ("Imatinib (Synonyms: STI571; CGP-57148B)", "ok", [IMATINIB], "'STI571'"),
+        ("Imatinib mesylate (imatinib)", "ambiguous", [MESYLATE, IMATINIB], "different compounds"),
+        ("Imatinib (STI571) N-oxide", "not_found", [], "another substance"),
+        ("CC(=O)Oc1ccccc1C(=O)O, CC(=O)Oc1ccccc1C(=O)O", "ok", [ASPIRIN], "repeats"),
+        ("CC(=O)Oc1ccccc1C(=O)O |r|, CCO", "invalid", [], "several different SMILES"),
         ("Metformin (hydrochloride)", "ok", [METFORMIN_HCL], "'Metformin hydrochloride'"),
         ("Simulated tautomer (DB-048447)", "ok", [799999991], "DB-048447"),
         ("Imatinib (Gleevec)", "ambiguous", [IMATINIB, MESYLATE], "different compounds"),
@@ -77,6 +83,7 @@ SAME_SUBSTANCE = ["parent-1", "AB-1234", "NSC 27223", "USP", "98%"]
 OTHER_SUBSTANCE = [
     *("other drug", "ZZ-999", "sodium", "2HCl", "trihydrate", "xinafoate", "AB-1234 HCl", "AB-1234-d4", "N-oxide"),
     *("R", "2S,3R", "+", "-", "±", "D", "rac", "III", "d10", "13C6", "I-131", "Cu-64", "1-34", "PEG 400", "MW 4000"),
+    *("Iodine-131", "GA-68", "LU-177", "H218O", "prodrug 123", "conjugate 101", "HCl 100", "+/-"),
 ]
 ASIDES = st.lists(st.sampled_from(SAME_SUBSTANCE + OTHER_SUBSTANCE), min_size=1, max_size=3)
 
@@ -134,8 +141,15 @@ def test_any_cell_is_read_or_refused_with_a_reason(cell):
     [
         ("Diclofenac (sodium salt)", "Diclofenac sodium salt"),
         ("Ondansetron (GR 38032) hydrochloride dihydrate", "Ondansetron hydrochloride dihydrate"),
+        ("Palbociclib (PD0332991) Isethionate", "Palbociclib Isethionate"),
+        ("Trametinib (GSK1120212) DMSO solvate", "Trametinib DMSO solvate"),
+        ("Tenofovir (GS-1278) disoproxil fumarate", "Tenofovir disoproxil fumarate"),
+        ("Salmeterol (xinafoate)", "Salmeterol xinafoate"),
+        ("Ibuprofen (S)", "(S)-Ibuprofen"),
+        ("Nicotine (-) (ditartrate)", "(-)-Nicotine ditartrate"),
+        ("Limonene (D-)", "D-Limonene"),
         ("Imatinib (STI571) (free base)", "Imatinib free base"),
     ],
 )
-def test_a_salt_form_of_several_words_stays_in_the_name(cell, name):
+def test_a_salt_or_stereo_mark_stays_in_the_name(cell, name):
     assert split_brackets(cell).name == name

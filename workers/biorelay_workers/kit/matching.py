@@ -98,7 +98,10 @@ def _note(error: BiorelayError) -> str:
 def warn_of_rodent_spelling(call: Call, values: Iterable[str]) -> None:
     """Warn if values that are taken for human, as no organism was named, look like mouse or rat symbols."""
     if message := rodent_spelling(dict.fromkeys(filter(None, map(clean_identifier, values)))):
-        call.warn("rodent_symbols", f"{message} If they are not human, ask again with organism=mouse or organism=rat.")
+        advice = (
+            "If they are not human, ask again with organism=mouse or organism=rat. If they are, organism=9606 says so."
+        )
+        call.warn("rodent_symbols", f"{message} {advice}")
 
 
 class MatchedItem(Protocol):

@@ -20,24 +20,32 @@ _LAST_BRACKET = re.compile(
     r"(?: (?P<after>[^()\[\]]+))?"
 )
 _SEPARATOR = re.compile(r"; ?|, ")
+_LABEL = re.compile(r"^(?:synonyms?|alias): ?", re.IGNORECASE)
+_STEREO = re.compile(r"\(?(?:(?P<bracketed>(?:[0-9]{0,2}[RSEZ],?){1,6}|[-+±]|\+/-)|(?P<bare>DL|[DL]|cis|trans))\)?-?")
 _FORM_WORD = (
-    r"(?:hemi|mono|sesqui|di|bis|tri|tetra|penta|hexa|hepta|octa|deca)?"
+    r"(?:hemi|mono|sesqui|di|bis?|tri|tetra|penta|hexa|hepta|octa|deca)?"
     r"(?:(?:hydro)?(?:chlor|brom|iod)ide|hydrate|solvate|sodium|potassium|lithium|calcium|magnesium|zinc|ammonium"
-    r"|(?:mes|mesi|tos|bes)y?late|(?:sulf|sulph|phosph|nitr|acet|trifluoroacet|citr|fumar|male|mal|tartr|succin|lact"
-    r"|oxal|pamo|benzo|glucon|propion|valer|palmit|form)ate|meglumine|tromethamine)"
-    r"|[0-9.]{0,4}(?:HCl|HBr|H2O|TFA|Na)|salt|ester|acid|free|base|anhydrous|racem(?:ic|ate)|rac|cis|trans"
-    r"|(?:iso|enantio)mer|\(?(?:[0-9]{0,2}[RSEZ],?){1,6}\)?|DL|[DL]|\(?(?:[+±]|\+/)\)?"
+    r"|(?:mes|tos|bes|cams|naps|edis|es)[iy]?late|(?:m?ethane|benzene|toluene)sulfonate"
+    r"|(?:sulf|sulph|phosph|nitr|acet|trifluoroacet|citr|fumar|male|mal|tartr|succin|lact|oxal|pamo|benzo|glucon"
+    r"|propion|valer|palmit|form|xinafo|isethion|hycl|embon|decano|enanth|furo|stear|carbon|pival|cypion|butyr"
+    r"|ethanol|aspart|adip)ate|meglumine|tromethamine|lysine|arginine|choline|olamine|erbumine|diethylamine|hydrogen)"
+    r"|[0-9.]{0,4}(?:HCl|HBr|H2O|TFA|Na)|DMSO|salt|ester|acid|free|base|anhydrous|racem(?:ic|ate)|rac|cis|trans"
+    r"|(?:iso|enantio)mer|\(?(?:[0-9]{0,2}[RSEZ],?){1,6}\)?|DL|[DL]|\(?(?:[+±]|\+/-)\)?"
 )
 _FORM = re.compile(rf"(?:{_FORM_WORD})(?:[ ,-]{{1,2}}(?:{_FORM_WORD})){{0,5}}", re.IGNORECASE)
 """A salt, hydrate or stereo mark. It is part of the name, whatever PubChem knows under that word alone."""
-_CODE = re.compile(r"(?:[A-Za-z]{1,10}[ -]?(?:[0-9]{1,2}-)?[0-9]{3,}|[A-Z]{2,10}[ -]?[0-9]{2})(?:-[0-9]+)?[A-Z]?")
-_NOT_A_CODE = re.compile(
-    r"(?:I|In|Xe|Cs|Ba|Sm|Gd|Tb|Ho|Yb|Lu|Re|Ir|Au|Tl|Pb|Bi|Ra|Ac|Th|U|Pu)[ -]?[12][0-9]{2}"
-    r"|(?i:m?PEG|PPG|M[wnr]|impurity|metabolite|analog(?:ue)?|derivative|fragment|residues?|aa).*"
+_CODE = re.compile(
+    r"(?:(?:[A-Z]{1,10}|[A-Za-z]{1,4})[ -]?(?:[0-9]{1,2}-)?[0-9]{3,}|[A-Z]{2,10}[ -]?[0-9]{2})(?:-[0-9]+)?[A-Z]?"
 )
-"""Isotopes, a polymer's size and a compound's relatives, which have a code's form."""
+_NOT_A_CODE = re.compile(
+    r"(?:I|In|Xe|Cs|Ba|Sm|Gd|Tb|Ho|Yb|Lu|Re|Ir|Au|Tl|Pb|Bi|Ra|Ac|Th|U|Pu|iodine)[ -]?[12][0-9]{2}"
+    r"|(?:Na|Ca|Cr|Fe|Co|Cu|Zn|Ga|Ge|Se|Br|Kr|Rb|Sr|Zr|Mo|Tc)[ -]?[0-9]{2}m?|[HD]21[78]O"
+    r"|(?:m?PEG|PPG|M[wnr]|HCl|HBr|TFA|salt|impurity|metabolite|analog(?:ue)?|derivative|fragment|residues?|aa).*",
+    re.IGNORECASE,
+)
+"""Isotopes, a polymer's size, a salt and a compound's relatives, which have a code's form."""
 _GRADE = re.compile(
-    r"(?:reference |analytical )?standard|USP|EP|BP|JP|NF|INN|USAN|JAN|BAN|GMP|TN|[>≥]?=? ?9[0-9](?:\.[0-9]+)? ?%",
+    r"(?:reference |analytical )?standard|USP|EP|BP|JP|NF|INN|USAN|JAN|BAN|GMP|CRM|TN|[>≥]?=? ?9[0-9](?:\.[0-9]+)? ?%",
     re.IGNORECASE,
 )
 
@@ -59,13 +67,22 @@ class BracketedName(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The substance's name: the stem with its salt, hydrate or stereo mark."""
-        return " ".join([self.stem, *self.forms])
+        """The substance's name: the stem after its stereo mark, as PubChem has it, and before its salt or hydrate."""
+        marks = [mark for form in self.forms if (mark := _STEREO.fullmatch(form))]
+        prefix = "".join(f"({mark['bracketed']})-" if mark["bracketed"] else f"{mark['bare']}-" for mark in marks)
+        return " ".join([prefix + self.stem, *(form for form in self.forms if not _STEREO.fullmatch(form))])
+
+    @property
+    def _parent(self) -> str:
+        """The stem without a salt of its own if a code follows, as in `Imatinib Mesylate (STI571)`."""
+        first, _, rest = self.stem.partition(" ")
+        return first if _FORM.fullmatch(rest) and all(map(_is_code, self._other_names)) else self.stem
 
     @property
     def queries(self) -> list[str]:
         """The names whose CIDs `outcome` needs."""
-        return list(dict.fromkeys(map(_query, [self.name, self.stem, *self._other_names])))
+        parent = [self._parent] if self._other_names else []
+        return list(dict.fromkeys(map(_query, [self.name, self.stem, *self._other_names, *parent])))
 
     @property
     def _other_names(self) -> list[str]:
@@ -83,26 +100,32 @@ class BracketedName(NamedTuple):
             if shared := [cid for cid in cids if cid in others]:
                 cids = shared
             # Vendors give a salt the code of its parent.
-            elif others and not (self.forms and set(others) & set(hits[_query(self.stem)])):
+            elif others and not (self._parent != self.name and set(others) & set(hits[_query(self._parent)])):
                 return Outcome([*cids, *others], f"{_quoted(self.name)} and {_quoted(aside)} are different compounds.")
         left_out = f", leaving out {' and '.join(map(_quoted, self.asides))}" if self.asides else ""
         return Outcome(cids, f"This was read as {_quoted(self.name)}{left_out}.")
 
 
 def split_brackets(text: str) -> BracketedName | None:
-    """The parts of a name that ends in brackets, or in brackets and a salt. None for any other text."""
-    stem, parts = text, list[str]()
+    """The parts of a name that ends in brackets, or in brackets and words such as a salt. None for any other text."""
+    stem, parts, suffixes = text, list[str](), set[str]()
     while len(parts) <= MAX_ASIDES and (found := _LAST_BRACKET.fullmatch(stem)):
-        inside, after = (found["round"] or found["square"]).strip(), found["after"]
+        inside, after = _LABEL.sub("", (found["round"] or found["square"]).strip()), found["after"]
         # Without a space before it, a bracket is usually chemistry, as in poly(styrene).
-        if not (found["space"] or _is_code(inside)) or (after and not _FORM.fullmatch(after)):
+        if not (found["space"] or _is_code(inside)) or (after and not _is_suffix(after, inside)):
             break
+        suffixes.add(after)
         stem, parts = found["before"], [*_SEPARATOR.split(inside), *([after] if after else []), *parts]
     is_a_name = as_cas(stem) or (any(map(str.isalpha, stem)) and not is_placeholder(stem))
     if not (is_a_name and 0 < len(parts) <= MAX_ASIDES and all(parts)):
         return None
-    forms = tuple(filter(_FORM.fullmatch, parts))
+    forms = tuple(part for part in parts if part in suffixes or _FORM.fullmatch(part) or _STEREO.fullmatch(part))
     return BracketedName(stem, tuple(part for part in parts if part not in forms), forms)
+
+
+def _is_suffix(text: str, bracket: str) -> bool:
+    """Whether the text after a bracket continues the name before it. After a code, any words do."""
+    return bool(_FORM.fullmatch(text)) or _is_code(bracket)
 
 
 def _is_code(text: str) -> bool:

@@ -41,7 +41,7 @@ def read_cell(cell: str) -> list[Reading]:
     text = clean_identifier(cell)
     if notation.is_placeholder(text):
         raise InvalidCellError("This value is blank, or stands for a missing value.")
-    if reading := _as_number(text) or _as_inchi(text) or _as_extended_smiles(text):
+    if reading := _as_number(text) or _as_inchi(text) or _as_extended_smiles(text) or _as_several_smiles(text):
         return [reading]
     if not notation.looks_like_smiles(text):
         return [_as_name(text)]
@@ -77,6 +77,16 @@ def _as_extended_smiles(text: str) -> Reading | None:
     if not extended.is_one_molecule:
         raise InvalidCellError("This extended SMILES is a polymer or a family of structures. Give its name instead.")
     return Reading("smiles", extended.smiles, extended.note)
+
+
+def _as_several_smiles(text: str) -> Reading | None:
+    """The Drug Repurposing Hub joins the SMILES of a drug's samples, which are often the same."""
+    first, *others = parts = text.split(", ")
+    if not others or not all(notation.as_extended_smiles(part) or notation.looks_like_smiles(part) for part in parts):
+        return None
+    if set(others) != {first}:
+        raise InvalidCellError("This value holds several different SMILES. Give each by itself.")
+    return _as_extended_smiles(first) or Reading("smiles", first, "The repeats of this SMILES were left out.")
 
 
 def _as_name(text: str) -> Reading:
