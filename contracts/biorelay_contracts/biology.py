@@ -117,7 +117,7 @@ def rodent_spelling(texts: Collection[str]) -> str | None:
 
     Among human genes, `Kras` would silently match KRAS, and `Trp53` TP53 as its alias.
     """
-    rodent = [text for text in texts if _is_rodent_symbol(text)]
+    rodent = [text for text in texts if not text.isupper() and _is_rodent_symbol(text)]
     if not rodent or len(rodent) * 10 < len(texts):
         return None
     if len(rodent) <= sum(

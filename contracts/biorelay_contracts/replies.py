@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer
@@ -61,6 +62,7 @@ def cross_references(**found: Iterable[str | None]) -> CrossReferences:
     return {key: values for key, values in distinct.items() if values}
 
 
+@lru_cache
 def rank_score(rank: int) -> float:
     """The score of the candidate at a zero-based place in the whole result."""
     return max(0.1, round(1 - 0.05 * rank, 2))

@@ -51,6 +51,16 @@ async def test_ensembl_ids_are_many_to_many_and_hgnc_fills_the_gaps(build, ask):
     assert [item.get("reason") for item in page["items"][2:]] == [None, "other_organism"]
 
 
+async def test_a_gene_that_only_hgnc_has_is_mapped_too(build, ask):
+    alone, disputed = (f"ENSG{number:011}" for number in (1, 2))
+    rows = (approved(n, f"H{n}", entrez_id="", ensembl_gene_id=each) for n, each in ((8, alone), (9, disputed)))
+    ncbi = gene_info(gene(1, "A", dbXrefs=f"Ensembl:{disputed}|HGNC:HGNC:1"))
+    build("genes", ncbi=ncbi, hgnc=hgnc_set(approved(1, "A"), *rows))
+    assert verdicts(await ask("map_identifiers", ids=[alone, disputed], to="hgnc")) == ["HGNC:8", "HGNC:9"]
+    page = await ask("map_identifiers", ids=[alone, disputed], to="entrez")
+    assert (verdicts(page), page["items"][0]["note"]) == (["not_found", "1"], "HGNC:8 has no NCBI Gene id.")
+
+
 async def test_a_coding_gene_without_a_protein_in_the_files_is_left_to_the_source(build, ask):
     ncbi = gene_info(gene(1, "A"), gene(2, "B"), gene(3, "C", type_of_gene="ncRNA"))
     build("genes", ncbi=ncbi, hgnc=hgnc_set(approved(1, "A", uniprot_ids="P04637")))
@@ -92,16 +102,24 @@ async def test_orthologs_say_when_there_are_several_on_either_side(build, ask):
 
 
 async def test_partners_come_best_first_with_every_channel_in_whatever_order_the_rows_are(build, ask, simulator):
-    rows = links(("A", "B", 500), ("B", "A", 500), ("A", "C", 900), ("A", "D", 399))
+    rows = links(("A", "B", 500), ("B", "A", 500), ("A", "C", 900), ("A", "D", 399), ("C", "A", 900), ("D", "A", 399))
     build("string", info=protein_info("A", "B", "C", "D", "ALONE"), links=rows)
     reply = await ask("get_interactions", string_id="STRING:9606.A")
     assert [(each["preferred_name_b"], each["score"]) for each in reply["interactions"]] == [("C", 0.9), ("B", 0.5)]
     assert reply["interactions"][0]["evidence"] == {f"{kind}score": n / 1000 for n, kind in enumerate("nfpaedt", 1)}
     assert (await ask("get_interactions", string_id="STRING:9606.ALONE"))["interactions"] == []
     assert not simulator.requests()
-    # The file has only one direction of this protein's link, so it cannot be whole.
-    await ask("get_interactions", string_id="STRING:9606.C")
-    assert simulator.requests("string")
+
+
+async def test_proteins_whose_links_a_cut_file_may_lack_are_left_to_the_source(build, ask, simulator):
+    rows = links(("A", "B", 500), ("A", "C", 900), ("B", "A", 500))
+    build("string", info=protein_info("A", "B", "C", "D"), links=rows)
+    whole = await ask("get_interactions", string_id="STRING:9606.A")
+    assert (len(whole["interactions"]), whole["warnings"][0]["code"]) == (2, "index_partial")
+    for name in "BCD":
+        simulator.reset()
+        await ask("get_interactions", string_id=f"STRING:9606.{name}")
+        assert simulator.requests("string"), name
 
 
 @pytest.mark.parametrize("edges", [[("A", "B", 700), ("B", "A", 700)], [("A", "B", 150), ("A", "C", 900)]])

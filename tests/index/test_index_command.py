@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import signal
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -56,7 +57,7 @@ def test_a_file_is_known_by_its_header_however_it_was_saved(biorelay, tmp_path, 
     monkeypatch.setenv("BIORELAY_OFFLINE", "1")
     (tmp_path / "any name").write_bytes(content)
     [index] = biorelay(*ADD_MOUSE, "--from", tmp_path / "any name", "--json").json["indexes"]
-    assert index["files"] == [{"name": "any name", "sha256": hashlib.sha256(content).hexdigest()}]
+    assert index["files"] == [{"name": "any name", "sha256": hashlib.sha256(content).hexdigest(), "is_excerpt": True}]
     reply = biorelay("call", "match_genes", "symbols=Gm399", "organism=mouse").json
     assert (reply["items"][0]["status"], reply["provenance"]["source_version"]) == ("ok", "NCBI Gene 2025-03-04")
     assert not simulator.requests()
@@ -178,6 +179,26 @@ def test_ctrl_c(fails, monkeypatch):
 
     monkeypatch.setattr(building, "seal", interrupt)
     fails("Interrupted", status=130)
+
+
+def test_sigterm(fails, monkeypatch):
+    monkeypatch.setattr(building, "seal", lambda path: signal.raise_signal(signal.SIGTERM))
+    fails("Interrupted", status=130)
+
+
+def test_an_excerpt_never_passes_for_the_whole_organism(biorelay, tmp_path):
+    (tmp_path / "some.tsv").write_text(MICE, encoding="utf-8")
+    warning = "only a part of the provider's data (some.tsv)"
+    assert warning in biorelay(*ADD_MOUSE, "--from", tmp_path / "some.tsv").err
+    assert warning in biorelay("index").err
+    reply = biorelay("call", "match_genes", "symbols=Trp53", "organism=mouse").json
+    assert (reply["items"][0]["status"], reply["warnings"][0]["code"]) == ("not_found", "index_partial")
+
+
+def test_a_link_to_nothing_hides_no_other_index(biorelay, index_dir):
+    biorelay(*ADD_MOUSE)
+    (index_dir / "genes-9606.sqlite3").symlink_to("gone")
+    assert listed(biorelay) == [("genes", 10090)]
 
 
 def test_a_second_build_at_once_is_refused_and_disturbs_neither(biorelay, monkeypatch):

@@ -30,7 +30,7 @@ CALLS = [
     ("match_genes", {"symbols": [*spellings(HUMAN), *ODD_CELLS, "OLDSIM7", "22059", "ENSMUSG00000059552"]}),
     ("match_genes", {"symbols": [*spellings(MOUSE), "HGNC:11998"], "organism": "mouse"}),
     ("get_gene", {"entrez_id": "NCBIGene:7157", "slim": True}),
-    *(("resolve_gene_symbol", {"query": query}) for query in ("TP53", "MLL", "CAP2", "sept9", "nothing")),
+    *(("resolve_gene_symbol", {"query": query}) for query in ("TP53", "MLL", "CAP2", "sept9")),
     ("match_hgnc", {"ids": ["HGNC:11998", "NCBIGene:672", "ENSG00000149311", "NCBIGene:1"]}),
     ("get_interactions", {"string_id": TP53, "limit": 7}),
     ("get_interactions", {"string_id": MDM2, "required_score": 950}),
@@ -60,6 +60,12 @@ async def test_both_routes_give_the_same_replies(indexes, ask, simulator):
     for operation, arguments in CALLS:
         indexed, live = await both_routes(ask, simulator, operation, arguments)
         assert indexed == live, operation
+
+
+async def test_an_unknown_symbol_may_be_a_withdrawn_one_and_the_index_says_so(indexes, ask, simulator):
+    indexed, live = await both_routes(ask, simulator, "resolve_gene_symbol", {"query": "nothing"})
+    assert [warning["code"] for warning in indexed.pop("warnings")] == ["approved_only"]
+    assert indexed == live
 
 
 async def test_both_routes_map_identifiers_alike(indexes, ask, simulator):

@@ -3,13 +3,14 @@
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from biorelay._cli.usage import FAILED, UsageError, no_such
-from biorelay._render.text import note, print_json, printable
+from biorelay._render.text import counted, note, print_json, printable
 from biorelay_contracts import biology
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import excerpt
@@ -128,6 +129,8 @@ def _build(recipe: Recipe, settings: WorkerSettings, paths: Sequence[Path] = ())
     title = IndexInfo(name=recipe.name, taxon_id=recipe.taxon_id).title
     # A build makes millions of rows and no cycles, so looking for those often would only cost time.
     gc.set_threshold(200_000)
+    # A scheduler or `docker stop` ends the build as Ctrl-C does, which clears its downloads away.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _progress_display() as progress:
             info = build_index(recipe, settings, paths, progress)
@@ -137,7 +140,11 @@ def _build(recipe: Recipe, settings: WorkerSettings, paths: Sequence[Path] = ())
     except KeyboardInterrupt:
         note(f"biorelay: Interrupted. The index {title} was not built, and any earlier one is unchanged.")
         raise
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
     note(f"Built the index {title}: {info.version}, {_megabytes(info.size)}.")
+    if info.warning:
+        note(f"Warning: {info.warning}")
     if len(info.files) < len(recipe.files):
         optional = " and ".join(file.kind for file in recipe.files if file.optional)
         note(f"Without {optional} it answers less. Give that file too for the whole index.")
@@ -188,6 +195,7 @@ def _describe(indexes: Sequence[IndexInfo], folder: Path) -> None:
                 "organism": info.organism,
                 "release": info.version or "unusable",
                 "built": f"{info.built_at:%Y-%m-%d}" if info.built_at else "",
+                "age": "" if info.age_days is None else counted(info.age_days, "day"),
                 "size": _megabytes(info.size),
             }
             for info in indexes

@@ -24,6 +24,8 @@ from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
 from biorelay_workers.runtime.stores import open_store
 
+_BUILD_CACHE_KILOBYTES = 32_000
+
 
 class BuildFailed(Exception):
     """An index could not be built. The message names the cause."""
@@ -176,6 +178,10 @@ class _Build:
         self.reading = self.files[kind]
         return self.reading.rows(columns, self.progress)
 
+    def mark_excerpt(self, kind: str) -> None:
+        # A download is all that its server has, however little that is.
+        self.files[kind].is_excerpt = self.files[kind].url is None
+
 
 def _write(recipe: Recipe, files: Mapping[str, TableFile], path: Path, progress: Progress) -> IndexInfo:
     for file in files.values():
@@ -184,6 +190,7 @@ def _write(recipe: Recipe, files: Mapping[str, TableFile], path: Path, progress:
     with closing(sqlite3.connect(path)) as database:
         # A build that fails is thrown away, so nothing need be rolled back or synchronised on the way.
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY")
+        database.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KILOBYTES}")
         build = _Build(database, recipe.taxon_id, files, progress)
         try:
             releases = [part.build(build) for part in parts]

@@ -77,6 +77,7 @@ class TableFile:
     url: str | None
     line: int = 0
     """The last line that was read."""
+    is_excerpt: bool = False
 
     @classmethod
     def recognise(cls, path: Path, kinds: Sequence[ProviderFile], url: str | None = None) -> "TableFile":
@@ -93,7 +94,8 @@ class TableFile:
     def record(self) -> FileRecord:
         with self.path.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        return FileRecord(name=self.path.name, url=self.url and without_secrets(self.url), sha256=digest)
+        url = self.url and without_secrets(self.url)
+        return FileRecord(name=self.path.name, url=url, sha256=digest, is_excerpt=self.is_excerpt or None)
 
     def rows(self, columns: Sequence[str], progress: Progress) -> Iterator[Sequence[str]]:
         """Two or more columns of each row. Raises `BadFile` if the file turns out to be cut or damaged."""

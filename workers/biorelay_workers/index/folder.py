@@ -10,7 +10,7 @@ import re
 import sqlite3
 import time
 import zlib
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 RESCAN_INTERVAL = 1.0
 DAMAGED = "is damaged"
 
+_CACHE_KILOBYTES = 16_000
+"""Enough for the tables that symbols are matched in, which a long list reads all over."""
 _FILE_NAME = re.compile(r"([a-z]+)-([0-9]{1,10})\.sqlite3")
 # SQLite's header has two fields for an application's use: `user_version` and `application_id`.
 _MAGIC, _HEADER_SIZE = b"SQLite format 3\0", 100
@@ -93,12 +95,15 @@ class IndexFolder:
 
 
 def _scan(folder: Path) -> list[_File]:
-    try:
-        with os.scandir(folder) as entries:
-            found = [(name, entry.stat()) for entry in entries if (name := _FILE_NAME.fullmatch(entry.name))]
-    except OSError:
-        return []
-    return [_File(name[1], int(name[2]), stat.st_size, stat.st_ino, stat.st_mtime_ns) for name, stat in found]
+    files = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            # A file that was removed just now, or a link to nothing, must not hide the others.
+            with suppress(OSError):
+                if name := _FILE_NAME.fullmatch(entry.name):
+                    stat = entry.stat()
+                    files.append(_File(name[1], int(name[2]), stat.st_size, stat.st_ino, stat.st_mtime_ns))
+    return files
 
 
 def _open(path: Path, file: _File) -> Index | IndexInfo:
@@ -111,6 +116,7 @@ def _open(path: Path, file: _File) -> Index | IndexInfo:
         with ExitStack() as on_failure:
             database = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False)
             on_failure.enter_context(closing(database))
+            database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             info = IndexInfo.model_validate_json(database.execute("SELECT info FROM about").fetchone()[0])
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if (info.name, info.taxon_id) != (file.name, file.taxon_id):

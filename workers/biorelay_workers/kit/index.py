@@ -32,6 +32,8 @@ class FileRecord(Model):
     url: str | None = None
     """None for a file that the user gave."""
     sha256: str
+    is_excerpt: bool | None = None
+    """True for a file that the user gave, and that evidently is only a part of the provider's."""
 
 
 class IndexInfo(Model):
@@ -65,15 +67,25 @@ class IndexInfo(Model):
         return self.name if self.taxon_id == HUMAN else f"{self.name} --organism {organism}"
 
     @property
+    def is_excerpt(self) -> bool:
+        return any(file.is_excerpt for file in self.files)
+
+    @property
     def age_days(self) -> int | None:
         return max(0, (datetime.now(UTC) - self.built_at).days) if self.built_at else None
 
     @property
     def warning(self) -> str | None:
-        """What its user should know if it is old or cannot be used."""
+        """What its user should know if it is old, incomplete or cannot be used."""
         if self.problem:
             advice = f"Build it again with `biorelay index add {self.arguments}`."
             return f"The index {self.title} {self.problem}, so it is passed over. {advice}"
+        if self.is_excerpt:
+            excerpts = " and ".join(file.name for file in self.files if file.is_excerpt)
+            return (
+                f"The index {self.title} was built from only a part of the provider's data ({excerpts}), so its "
+                "answers may lack records. Build it again from whole files."
+            )
         if (self.age_days or 0) > OLD_AFTER_DAYS:
             return f"The index {self.title} is {self.age_days:,} days old. Renew it with `biorelay index update`."
         return None
@@ -138,6 +150,9 @@ class Build(Protocol):
 
     def rows(self, kind: str, *columns: str) -> Iterator[Sequence[str]]:
         """These columns of each row of a file, as a stream. What a row makes its reader raise is blamed on the file."""
+
+    def mark_excerpt(self, kind: str) -> None:
+        """Note that the file of a kind holds far less than the provider's does."""
 
 
 @dataclass(frozen=True)

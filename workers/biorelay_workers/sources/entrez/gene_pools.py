@@ -13,7 +13,7 @@ from typing import NamedTuple
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason, UnresolvedEntityError, UpstreamError
 from biorelay_workers.kit import DAY, Call, Fetch, HttpRequest, HttpResponse, InputRejected, Lookup, ParseResult
 from biorelay_workers.sources.entrez.gene_search import CURRENT_ONLY, GENE_SEARCH, Organism
-from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneSummary
+from biorelay_workers.sources.entrez.gene_summaries import GENE_SUMMARY, GeneNames, GeneSummary
 from biorelay_workers.sources.entrez.search import (
     Search,
     all_of,
@@ -33,10 +33,10 @@ MAX_POOLS_PER_ID = 3
 class NamedGenes(NamedTuple):
     """The current genes that have a name as their symbol or alias, in any letter case."""
 
-    genes: Sequence[GeneSummary] = ()
+    genes: Sequence[GeneNames] = ()
     error: BiorelayError | None = None
     """Why there may be more of them."""
-    former: Sequence[GeneSummary] = ()
+    former: Sequence[GeneNames] = ()
     """Those of them that had it as their approved symbol, which only the index can tell."""
 
 
@@ -47,7 +47,7 @@ async def genes_by_name(call: Call, names: Collection[str], organism: Organism) 
     summaries = await call.fetch_each(GENE_SUMMARY, sorted(set().union(*members.values())))
     pool_errors = {pool: _first_failure(summaries[uid] for uid in uids) for pool, uids in members.items()}
     by_name = defaultdict(list)
-    for gene in (fetch.value for fetch in summaries.values() if fetch.value and fetch.value.is_live):
+    for gene in (fetch.value.names for fetch in summaries.values() if fetch.value and fetch.value.is_live):
         for name in {name.lower() for name in (*gene.symbols, *gene.aliases)}:
             by_name[name].append(gene)
     return {

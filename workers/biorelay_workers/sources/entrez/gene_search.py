@@ -193,5 +193,5 @@ async def _candidates(call: Call, uids: Sequence[int], first_rank: int) -> list[
 def _candidate(gene: GeneSummary, rank: int) -> GeneCandidate:
     description = excerpt("; ".join(gene.designations), MAX_DESCRIPTION_CHARACTERS)
     return GeneCandidate(
-        **gene.identity(), description=description or None, taxon_id=gene.taxon_id, score=rank_score(rank)
+        **gene.names.identity(), description=description or None, taxon_id=gene.taxon_id, score=rank_score(rank)
     )

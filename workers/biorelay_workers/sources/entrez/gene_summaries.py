@@ -1,13 +1,38 @@
 """A gene's summary, from esummary."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_workers.kit import DAY, HttpRequest, HttpResponse, Lookup, ParseResult, each_record
 from biorelay_workers.sources.entrez.api import id_list, post
+
+
+class GeneNames(NamedTuple):
+    """What it takes to match and name a gene. NCBI's summaries and the index both have it."""
+
+    uid: int
+    symbol: str
+    nomenclature_symbol: str | None
+    name: str | None
+    aliases: Sequence[str]
+    organism: str | None
+    taxon_id: int | None
+
+    @property
+    def curie(self) -> str:
+        return NCBI_GENE.of(self.uid)
+
+    @property
+    def symbols(self) -> list[str]:
+        """Its official symbols: NCBI's and the naming authority's."""
+        return [symbol for symbol in (self.symbol, self.nomenclature_symbol) if symbol]
+
+    def identity(self) -> dict[str, Any]:
+        """The fields that even the slimmest reply has."""
+        return {"id": self.curie, "symbol": self.symbol, "name": self.name, "organism": self.organism}
 
 
 class GeneSummary(BaseModel):
@@ -34,13 +59,8 @@ class GeneSummary(BaseModel):
         return NCBI_GENE.of(self.uid)
 
     @property
-    def symbols(self) -> list[str]:
-        """Its official symbols: NCBI's and the naming authority's."""
-        return [symbol for symbol in (self.symbol, self.nomenclature_symbol) if symbol]
-
-    def identity(self) -> dict[str, Any]:
-        """The fields that even the slimmest reply has."""
-        return {"id": self.curie, "symbol": self.symbol, "name": self.name, "organism": self.organism}
+    def names(self) -> GeneNames:
+        return GeneNames._make(getattr(self, field) for field in GeneNames._fields)
 
 
 def _summary_request(uids: Sequence[int]) -> HttpRequest:

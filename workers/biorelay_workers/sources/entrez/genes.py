@@ -60,14 +60,15 @@ GENE_PAPERS = Lookup[int, list[int]](
 async def get_gene(request: GetGene, call: Call) -> Gene:
     """A gene's summary and, unless the request is slim or brief, the details that only its XML record has."""
     uid = _uid(request.entrez_id)
-    indexed = call.read_index(GENE_INDEX, genes_numbered, [uid]) if request.slim else {}
+    if request.slim and (indexed := call.read_index(GENE_INDEX, genes_numbered, [uid])):
+        return Gene(**indexed[uid].identity(), provenance=call.provenance())
     # The summary goes first, so that an unknown id never joins a batch of the large records.
-    gene = indexed.get(uid) or await _require_current(call, uid, await call.fetch(GENE_SUMMARY, uid))
+    gene = await _require_current(call, uid, await call.fetch(GENE_SUMMARY, uid))
     if request.slim:
-        return Gene(**gene.identity(), provenance=call.provenance())
+        return Gene(**gene.names.identity(), provenance=call.provenance())
     details = None if request.brief else await _details(call, uid)
     return Gene(
-        **gene.identity(),
+        **gene.names.identity(),
         description="; ".join(gene.designations) or None,
         summary=gene.summary,
         gene_type=details.gene_type if details else None,

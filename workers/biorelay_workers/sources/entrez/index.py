@@ -14,7 +14,7 @@ from biorelay_contracts.curies import NCBI_GENE, UNIPROT_PROTEIN
 from biorelay_workers.kit import GENE_INDEX, BadFile, Build, Index, IndexPart, ProviderFile
 from biorelay_workers.sources.entrez.gene_pools import NamedGenes
 from biorelay_workers.sources.entrez.gene_search import MEMBERSHIP, Membership, taxon_clause
-from biorelay_workers.sources.entrez.gene_summaries import GeneSummary
+from biorelay_workers.sources.entrez.gene_summaries import GeneNames
 
 GENE_INFO, HGNC_SET = "NCBI's gene_info", "HGNC's complete set"
 
@@ -25,19 +25,21 @@ class _Organism(NamedTuple):
     name: str
     """As NCBI's summaries give it. The file does not."""
     path: str
+    fewest_genes: int
+    """Well under the number in any whole file of recent years."""
     ensembl_prefix: str | None = None
     """The letters that start the ids of its genes in Ensembl, if those can be told from symbols."""
 
 
 _ORGANISMS = {
-    9606: _Organism("Homo sapiens", "Mammalia/Homo_sapiens", "ENSG"),
-    10090: _Organism("Mus musculus", "Mammalia/Mus_musculus", "ENSMUSG"),
-    10116: _Organism("Rattus norvegicus", "Mammalia/Rattus_norvegicus", "ENSRNOG"),
-    7955: _Organism("Danio rerio", "Non-mammalian_vertebrates/Danio_rerio", "ENSDARG"),
-    7227: _Organism("Drosophila melanogaster", "Invertebrates/Drosophila_melanogaster", "FBgn"),
-    6239: _Organism("Caenorhabditis elegans", "Invertebrates/Caenorhabditis_elegans", "WBGene"),
-    559292: _Organism("Saccharomyces cerevisiae S288C", "Fungi/Saccharomyces_cerevisiae"),
-    3702: _Organism("Arabidopsis thaliana", "Plants/Arabidopsis_thaliana"),
+    9606: _Organism("Homo sapiens", "Mammalia/Homo_sapiens", 50_000, "ENSG"),
+    10090: _Organism("Mus musculus", "Mammalia/Mus_musculus", 50_000, "ENSMUSG"),
+    10116: _Organism("Rattus norvegicus", "Mammalia/Rattus_norvegicus", 20_000, "ENSRNOG"),
+    7955: _Organism("Danio rerio", "Non-mammalian_vertebrates/Danio_rerio", 30_000, "ENSDARG"),
+    7227: _Organism("Drosophila melanogaster", "Invertebrates/Drosophila_melanogaster", 15_000, "FBgn"),
+    6239: _Organism("Caenorhabditis elegans", "Invertebrates/Caenorhabditis_elegans", 20_000, "WBGene"),
+    559292: _Organism("Saccharomyces cerevisiae S288C", "Fungi/Saccharomyces_cerevisiae", 6_000),
+    3702: _Organism("Arabidopsis thaliana", "Plants/Arabidopsis_thaliana", 20_000),
 }
 
 # `graph` reads these tables too. Lists are joined by `|`, as in the files.
@@ -118,10 +120,12 @@ def _build(build: Build) -> str:
         genes.append((uid, row.Symbol, authority, *texts, row.Other_designations))
         former = set(approved.prev_symbol.lower().split("|")) if approved else set()
         spellings = former.union(f"{row.Symbol}|{authority}|{aliases}".lower().split("|"))
-        names += [(name, uid, name in former) for name in spellings if name]
+        names += [(name, uid, int(name in former)) for name in spellings if name]
         links += [(uid, key, value, "entrez") for key, value in own_links] if own_links else []
         links += [(uid, key, value, "hgnc") for key, value in _hgnc_links(approved)] if approved else []
         newest = max(newest, row.Modification_date)
+    if len(genes) < organism.fewest_genes:
+        build.mark_excerpt(GENE_INFO)
     database.executemany("INSERT INTO genes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", genes)
     database.executemany("INSERT INTO gene_names VALUES (?, ?, ?)", sorted(names, key=itemgetter(0)))
     database.executemany("INSERT INTO gene_links VALUES (?, ?, ?, ?)", links)
@@ -194,32 +198,17 @@ _ANY_OF = "IN (SELECT value FROM json_each(?))"
 _GENE_COLUMNS = "uid, symbol, authority_symbol, name, aliases"
 
 
-def _gene(index: Index, uid: int, symbol: str, authority_symbol: str, name: str, aliases: str) -> GeneSummary:
-    """A summary with what it takes to match and name a gene. The rest is blank, so it cannot stand for NCBI's."""
+def _gene(index: Index, uid: int, symbol: str, authority_symbol: str, name: str, aliases: str) -> GeneNames:
     taxon_id = index.info.taxon_id
-    return GeneSummary(
-        uid=uid,
-        symbol=symbol,
-        nomenclature_symbol=authority_symbol or None,
-        name=name or None,
-        designations=[],
-        aliases=_split(aliases),
-        summary=None,
-        chromosome=None,
-        map_location=None,
-        omim=[],
-        organism=_ORGANISMS[taxon_id].name,
-        taxon_id=taxon_id,
-        is_live=True,
-        replaced_by=None,
-    )
+    organism = _ORGANISMS[taxon_id].name
+    return GeneNames(uid, symbol, authority_symbol or None, name or None, _split(aliases), organism, taxon_id)
 
 
 def _split(text: str) -> list[str]:
     return text.split("|") if text else []
 
 
-def genes_numbered(index: Index, uids: Sequence[int]) -> dict[int, GeneSummary]:
+def genes_numbered(index: Index, uids: Sequence[int]) -> dict[int, GeneNames]:
     """The current genes among some numbers. Any other number may be a retired one, which only NCBI can tell."""
     return {
         row[0]: _gene(index, *row)

@@ -16,7 +16,7 @@ from biorelay_contracts.biology import (
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, Reason, error_from
 from biorelay_contracts.replies import rank_score
-from biorelay_contracts.sources.entrez import GeneMatch, GeneMatchPage, MatchedGene, MatchedOn, MatchGenes
+from biorelay_contracts.sources.entrez import GeneMatch, GeneMatchPage, MatchedOn, MatchGenes
 from biorelay_workers.kit import (
     GENE_INDEX,
     Call,
@@ -30,13 +30,13 @@ from biorelay_workers.sources.entrez import index
 from biorelay_workers.sources.entrez.api import UIDS
 from biorelay_workers.sources.entrez.gene_pools import NamedGenes, genes_by_foreign_id, genes_by_name
 from biorelay_workers.sources.entrez.gene_search import MEMBERSHIP, Membership, Organism, read_organism, require_known
-from biorelay_workers.sources.entrez.gene_summaries import GeneSummary
+from biorelay_workers.sources.entrez.gene_summaries import GeneNames, GeneSummary
 from biorelay_workers.sources.entrez.genes import current_genes
 from biorelay_workers.sources.entrez.search import searchable_words, without_syntax
 
 MAX_CHARACTERS = 80
 
-Result = MatchResult[GeneSummary]
+Result = MatchResult[GeneNames]
 
 _MATCHED_ON: dict[str | None, MatchedOn] = {Reason.ALIAS: "alias", Reason.DATE: "date", Reason.REPLACED: "retired_id"}
 
@@ -83,24 +83,25 @@ def _item(
         return Result.invalid(name.note).to_item(GeneMatch, text)
     result = results[name]
     matched_on = _MATCHED_ON.get(result.reason, name.kind)
+    # Plain dicts, so that an item is validated in one step with its matches.
     matches = [
-        MatchedGene(
+        {
             **gene.identity(),
-            taxon_id=gene.taxon_id,
-            matched_on=matched_on,
-            score=rank_score(rank),
-            indexed_fields=fields.get(gene.uid),
-        )
+            "taxon_id": gene.taxon_id,
+            "matched_on": matched_on,
+            "score": rank_score(rank),
+            "indexed_fields": fields.get(gene.uid),
+        }
         for rank, gene in enumerate(result.matches)
     ]
     return result.with_matches(matches).to_item(GeneMatch, text)
 
 
-def _listed(genes: Iterable[GeneSummary], conjunction: str = "or") -> str:
+def _listed(genes: Iterable[GeneNames], conjunction: str = "or") -> str:
     return f" {conjunction} ".join(f"{gene.symbol} ({gene.curie})" for gene in genes)
 
 
-def _distinct(genes: Iterable[GeneSummary]) -> list[GeneSummary]:
+def _distinct(genes: Iterable[GeneNames]) -> list[GeneNames]:
     return list({gene.uid: gene for gene in genes}.values())
 
 
@@ -236,7 +237,7 @@ class _SymbolMatcher:
             "This is a date, and no gene has a symbol that a spreadsheet turns into it.", Reason.DATE
         )
 
-    def _first_found(self, spellings: Spellings) -> Sequence[GeneSummary]:
+    def _first_found(self, spellings: Spellings) -> Sequence[GeneNames]:
         return next((result.matches for result in map(self._find, spellings) if result.matches), ())
 
     def _find(self, name: str) -> Result:
@@ -256,7 +257,7 @@ def _has_exact_symbol(name: str, result: Result) -> bool:
     return any(gene.symbol == name for gene in result.matches)
 
 
-def _choose(name: str, genes: Sequence[GeneSummary], former: Sequence[GeneSummary], organism: Organism) -> Result:
+def _choose(name: str, genes: Sequence[GeneNames], former: Sequence[GeneNames], organism: Organism) -> Result:
     """The genes with the name as their symbol as spelt, else in any letter case, else formerly, else as an alias."""
     # The organism's own genes go before those of its subspecies, such as the Neanderthal's COX1.
     genes = [gene for gene in genes if gene.taxon_id == organism.taxon_id] or genes
@@ -276,7 +277,7 @@ def _choose(name: str, genes: Sequence[GeneSummary], former: Sequence[GeneSummar
     return _by_alias(name, genes)
 
 
-def _choose_fly_gene(name: str, official: Sequence[GeneSummary], genes: Sequence[GeneSummary]) -> Result:
+def _choose_fly_gene(name: str, official: Sequence[GeneNames], genes: Sequence[GeneNames]) -> Result:
     """The choice where letter case matters: dl is dorsal and Dl is Delta, so an alias as spelt equals a symbol."""
     by_exact_alias = [gene for gene in genes if name in gene.aliases]
     if not official:
@@ -286,7 +287,7 @@ def _choose_fly_gene(name: str, official: Sequence[GeneSummary], genes: Sequence
     return Result.found(genes, note, Reason.LETTER_CASE)
 
 
-def _by_symbol(name: str, official: Sequence[GeneSummary], named: Sequence[GeneSummary]) -> Result:
+def _by_symbol(name: str, official: Sequence[GeneNames], named: Sequence[GeneNames]) -> Result:
     """The result for a symbol, whose note lists the other genes that have the name."""
     # NCBI also gives HBD to a locus that is only a phenotype, but HGNC gives it to the haemoglobin gene alone.
     genes = [gene for gene in official if (gene.nomenclature_symbol or "").lower() == name.lower()] or official
@@ -297,7 +298,7 @@ def _by_symbol(name: str, official: Sequence[GeneSummary], named: Sequence[GeneS
     return Result.found(genes, None if is_plain else note)
 
 
-def _by_alias(name: str, genes: Sequence[GeneSummary]) -> Result:
+def _by_alias(name: str, genes: Sequence[GeneNames]) -> Result:
     return Result.found(genes, f"{name} is an alias of {_listed(genes)}.", Reason.ALIAS)
 
 
@@ -361,8 +362,8 @@ def _current_gene(uid: int, fetch: Fetch[GeneSummary] | None) -> Result:
         note = f"NCBI discontinued {NCBI_GENE.of(uid)}, and no current gene replaces it."
         return Result.not_found(note, Reason.RETIRED)
     if gene.uid == uid:
-        return Result.found([gene])
-    return Result.found([gene], f"{NCBI_GENE.of(uid)} was replaced by {_listed([gene])}.", Reason.REPLACED)
+        return Result.found([gene.names])
+    return Result.found([gene.names], f"{NCBI_GENE.of(uid)} was replaced by {_listed([gene.names])}.", Reason.REPLACED)
 
 
 async def _of_other_organisms(call: Call, results: Mapping[int, Result], organism: Organism) -> dict[int, Result]:

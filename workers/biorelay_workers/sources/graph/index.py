@@ -1,6 +1,6 @@
 """Reading the `genes` index across sources: from one id of a gene to another, and between human and mouse.
 
-The tables are those of `sources/entrez/index.py`.
+The tables are those of `sources/entrez/index.py` and `sources/hgnc/index.py`.
 """
 
 import re
@@ -62,6 +62,17 @@ def _genes(index: Index, uids: Collection[int]) -> dict[int, IndexedGene]:
 def has_hgnc(index: Index) -> bool:
     """Whether the index was built with HGNC's file."""
     return bool(index.select("SELECT has_hgnc FROM gene_organism")[0][0])
+
+
+def known_to_hgnc_alone(index: Index, ids: Sequence[str]) -> dict[str, bool]:
+    """The Ensembl ids that HGNC gives to a gene which NCBI's file lacks. Only HGNC's own tables have such a gene."""
+    if not has_hgnc(index):
+        return {}
+    query = f"""
+        SELECT upper(lower_case) FROM hgnc_terms WHERE field = 'ensembl_gene_id' AND lower_case {_ANY_OF}
+        AND NOT EXISTS (SELECT * FROM gene_links WHERE value = upper(lower_case) AND origin = 'hgnc')
+    """
+    return {each: True for (each,) in index.select(query, [each.lower() for each in ids])}
 
 
 def own_ensembl_ids(index: Index, ids: Iterable[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """map_identifiers: tell each identifier's kind, ask the index, and try the routes, cheapest first, for the rest."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from biorelay_contracts.biology import ensembl_gene
+from biorelay_contracts.biology import HUMAN, ensembl_gene
 from biorelay_contracts.chemistry import as_cas, is_cas
 from biorelay_contracts.curies import (
     CHEMBL_ENTITY,
@@ -20,8 +20,16 @@ from biorelay_contracts.errors import excerpt
 from biorelay_contracts.sources.graph import MapIdentifiers, MappedIdentifier, MappedKey, MappingPage
 from biorelay_workers.kit import GENE_INDEX, Call
 from biorelay_workers.kit.matching import clean_identifier, match_page
-from biorelay_workers.sources.graph.index import INDEXED_KEYS, mapped
-from biorelay_workers.sources.graph.routes import COMPOUND_KEYS, DATABASE_NAMES, Answer, Identifier, Route, routes_to
+from biorelay_workers.sources.graph.index import INDEXED_KEYS, known_to_hgnc_alone, mapped
+from biorelay_workers.sources.graph.routes import (
+    COMPOUND_KEYS,
+    DATABASE_NAMES,
+    Answer,
+    Identifier,
+    Route,
+    routes_to,
+    through_hgnc,
+)
 
 _CURIES: dict[MappedKey, Curie] = {
     "uniprot": UNIPROT_PROTEIN,
@@ -90,6 +98,7 @@ async def map_each(call: Call, identifiers: Collection[Identifier], to: MappedKe
     """A result for each identifier from whose kind any route leads to `to`."""
     indexed = call.read_index(GENE_INDEX, partial(mapped, to), identifiers) if to in INDEXED_KEYS else {}
     results = {identifier: Result(*answer) for identifier, answer in indexed.items()}
+    results |= await _of_genes_that_ncbi_lacks(call, results, to)
     unused, unsettled = routes_to(to), sorted(each for each in identifiers if each not in results)
     while loads := {route: load for route in unused if (load := list(filter(route.takes, unsettled)))}:
         route = _cheapest(loads)
@@ -101,6 +110,19 @@ async def map_each(call: Call, identifiers: Collection[Identifier], to: MappedKe
                 results[each] = result
         unsettled = [each for each in unsettled if not (each in results and results[each].is_settled)]
     return results
+
+
+async def _of_genes_that_ncbi_lacks(
+    call: Call, indexed: Mapping[Identifier, Result], to: MappedKey
+) -> dict[Identifier, Result]:
+    """Better results for the Ensembl ids of genes that only HGNC's file has. Its worker reads the index too."""
+    by_value = {each.value: each for each in indexed if each.kind == "ensembl_gene"}
+    ids = call.read_index(GENE_INDEX, known_to_hgnc_alone, by_value, HUMAN)
+    return {
+        by_value[value]: Result(answer, "hgnc")
+        for value, answer in (await through_hgnc(call, list(ids), to)).items()
+        if answer.values or not indexed[by_value[value]].answer.values
+    }
 
 
 def _cheapest(loads: dict[Route, list[Identifier]]) -> Route:

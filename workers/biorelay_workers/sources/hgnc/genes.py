@@ -112,6 +112,9 @@ async def resolve_gene_symbol(request: ResolveGeneSymbol, call: Call) -> SymbolP
     # HGNC does not say whether letter case matters.
     if not hits and (usual := _usual_spelling(symbol)) != symbol:
         hits = await _genes_named(usual, call)
+    if not hits and call.provenance().indexed:
+        message = "The index holds only approved genes. To look among withdrawn ones too, ask for a fresh answer."
+        call.warn("approved_only", message)
     candidates = [
         SymbolCandidate(**dict(gene), matched_on=kind, score=rank_score(rank)) for rank, (gene, kind) in enumerate(hits)
     ]

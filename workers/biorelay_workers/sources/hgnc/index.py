@@ -15,6 +15,8 @@ from biorelay_workers.sources.hgnc.genes import GENES, Term, read_gene
 _TERM_FIELDS = ("hgnc_id", "symbol", "prev_symbol", "alias_symbol", "entrez_id", "ensembl_gene_id")
 _COLUMNS = (*_TERM_FIELDS, "name", "status", "uniprot_ids", "refseq_accession", "omim_id", "orphanet", "mane_select")
 _LIST_COLUMNS = {"prev_symbol", "alias_symbol", "uniprot_ids", "refseq_accession", "omim_id", "mane_select"}
+_FEWEST_GENES = 35_000
+"""Well under the number in any whole file of recent years."""
 
 COMPLETE_SET = ProviderFile(
     "HGNC's complete set",
@@ -44,6 +46,8 @@ def _build(build: Build) -> str:
         newest = max(newest, modified)
     if not terms:
         raise BadFile(f"{build.file_name(COMPLETE_SET.kind)} holds no gene. Get the whole file from HGNC again.")
+    if len(records) < _FEWEST_GENES:
+        build.mark_excerpt(COMPLETE_SET.kind)
     build.database.executemany("INSERT INTO hgnc_genes VALUES (?, ?)", records)
     build.database.executemany("INSERT OR IGNORE INTO hgnc_terms VALUES (?, ?, ?)", sorted(terms, key=itemgetter(0)))
     return f"HGNC {newest}"

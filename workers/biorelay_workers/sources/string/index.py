@@ -7,7 +7,7 @@ several times the space and time.
 import re
 import struct
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -101,7 +101,7 @@ def _build(build: Build) -> str:
     numbered = ((number, *protein) for number, protein in enumerate(proteins))
     build.database.executemany("INSERT INTO string_proteins VALUES (?, ?, ?, ?)", numbered)
     numbers = {protein.id: number for number, protein in enumerate(proteins)}
-    build.database.executemany("INSERT INTO string_links VALUES (?, ?)", _link_records(build, numbers))
+    _write_links(build, numbers)
     return release
 
 
@@ -113,9 +113,10 @@ def _release(build: Build) -> str:
     return releases.pop() if releases else "unknown release"
 
 
-def _link_records(build: Build, numbers: Mapping[str, int]) -> Iterator[tuple[int, bytes]]:
-    """A record for each run of rows of one protein, and an empty one for each protein that no row names."""
-    unlinked, directions, count, weakest = set(numbers.values()), set[bool](), 0, 1_000
+def _write_links(build: Build, numbers: Mapping[str, int]) -> None:
+    """A record for each run of rows of one protein and, if the file is whole, an empty one for each other protein."""
+    insert = "INSERT INTO string_links VALUES (?, ?)"
+    with_rows, named, directions, count, weakest = set[int](), set[int](), set[bool](), 0, 1_000
     for protein_id, rows in groupby(build.rows(LINKS, *_LINK_COLUMNS), key=itemgetter(0)):
         _, partner_ids, *scores = zip(*rows, strict=True)
         if unknown := next((each for each in (protein_id, *partner_ids) if each not in numbers), None):
@@ -126,8 +127,9 @@ def _link_records(build: Build, numbers: Mapping[str, int]) -> Iterator[tuple[in
         protein, partners = numbers[protein_id], list(map(numbers.__getitem__, partner_ids))
         columns = (map(_SCORE_OF.__getitem__, column) for column in scores)
         links = sorted(zip(partners, *columns, strict=True), key=itemgetter(1), reverse=True)
-        yield protein, _pack(links)
-        unlinked.difference_update(partners, [protein])
+        build.database.execute(insert, (protein, _pack(links)))
+        with_rows.add(protein)
+        named.update(partners)
         directions |= {protein_id < min(partner_ids), protein_id < max(partner_ids)}
         count, weakest = count + len(links), min(weakest, links[-1][1])
     if not count or (count >= _TELLING_LINK_COUNT and (weakest > _WEAK_SCORE or len(directions) == 1)):
@@ -135,7 +137,13 @@ def _link_records(build: Build, numbers: Mapping[str, int]) -> Iterator[tuple[in
             f"{build.file_name(LINKS)} lacks the weak links or one direction of each, so partners would be missing. "
             "Download it without a filter."
         )
-    yield from ((protein, _pack([])) for protein in sorted(unlinked))
+    # A whole file has each link in both directions, so every partner has rows of its own.
+    if named <= with_rows:
+        build.database.executemany(insert, ((each, _pack([])) for each in numbers.values() if each not in with_rows))
+    else:
+        build.mark_excerpt(LINKS)
+        # The file may end amid the last protein's rows. Like those without any, it is left to the API.
+        build.database.execute("DELETE FROM string_links WHERE protein = ?", [protein])
 
 
 # Reading
@@ -150,7 +158,7 @@ class _Linked(NamedTuple):
 
 
 def _linked(index: Index, ids: Collection[str], required_score: int) -> dict[str, _Linked]:
-    """The proteins whose links the index has. One that the file names only as another's partner is left out."""
+    """The proteins whose links the index has. That is all of them, unless its file was an excerpt."""
     rows = index.select(
         "SELECT id, name, number, links FROM string_proteins JOIN string_links ON protein = number "
         "WHERE id IN (SELECT value FROM json_each(?))",
