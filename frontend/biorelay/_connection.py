@@ -98,13 +98,13 @@ class Connection:
             return None
         return Counter({source: each.stats.requests for source, each in self._own_worker.endpoints.items()})
 
-    async def overview(self) -> "Overview":
+    async def overview(self, *, cache_sizes: bool = True) -> "Overview":
         """What `biorelay status --json` prints. Over NATS it takes a second, in which the workers answer."""
         from biorelay_workers.monitoring.overview import survey_fleet, survey_machine
 
         if isinstance(self._settings, NatsSettings):
             return await survey_fleet(self.caller.bus)
-        return await survey_machine(self._settings, self._own_worker)
+        return await survey_machine(self._settings, self._own_worker, cache_sizes=cache_sizes)
 
     async def count_requests(self) -> RequestCount | None:
         """The requests sent so far, in this process or by the fleet. None if no worker of the fleet reports."""

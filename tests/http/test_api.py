@@ -12,9 +12,11 @@ import pytest
 
 from biorelay._http.access import MAX_BODY_BYTES
 from biorelay._http.api import MAX_QUERY_BYTES
+from biorelay._http.status import _SharedSurvey
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_contracts.errors import RateLimitedError
 from biorelay_simulator import Fault
+from biorelay_workers.monitoring.overview import Overview
 from tests.support.agents import ASPIRIN, HOLDER
 from tests.support.servers import until
 
@@ -204,21 +206,29 @@ async def test_a_table_holds_no_formula_and_loses_no_warning_silently(http, monk
     assert len(header) < 2_100
 
 
-async def test_many_requests_for_the_status_share_surveys(http, monkeypatch):
-    overview, surveys, answered = http.server.connection.overview, [], []
-    await http.get("/healthz")
+async def test_the_cache_is_measured_unless_that_is_declined(http):
+    await http.post("/v1/get_compound", json=ASPIRIN)
+    assert (await http.get("/status.json")).json()["sources"]["pubchem"]["cache"]["entries"] == 1
+    assert "cache" not in (await http.get("/status.json?cache_sizes=false")).json()["sources"]["pubchem"]
 
-    async def slow_overview():
+
+async def test_requests_that_arrive_during_a_survey_share_the_next():
+    surveys, results, all_have_asked = [], [], anyio.Event()
+
+    async def survey():
         surveys.append(None)
-        await anyio.sleep(0.3)
-        return await overview()
+        await all_have_asked.wait()
+        return Overview(mode="local", store=f"survey {len(surveys)}")
 
     async def ask():
-        answered.append((await http.get("/status.json")).json()["mode"])
+        results.append(json.loads(await shared.result())["store"])
 
-    monkeypatch.setattr(http.server.connection, "overview", slow_overview)
+    shared = _SharedSurvey(survey)
     async with anyio.create_task_group() as tasks:
+        tasks.start_soon(ask)
+        await until(lambda: surveys)
         for _ in range(20):
             tasks.start_soon(ask)
-    assert answered == ["local"] * 20
-    assert len(surveys) < 10
+        await anyio.wait_all_tasks_blocked()
+        all_have_asked.set()
+    assert results == ["survey 1"] + ["survey 2"] * 20

@@ -6,6 +6,7 @@ import httpx
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from biorelay._connection import Connection
 from biorelay_contracts.errors import RateLimitedError
 from biorelay_simulator import Fault
 from biorelay_workers.monitoring.overview import Overview
@@ -105,12 +106,12 @@ async def test_trouble_shows_without_a_reload(page, serve, simulator, monkeypatc
 
     await expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
 
-    async def without_workers():
+    async def without_workers(connection, cache_sizes):
         index = IndexReport(name="genes", taxon_id=9606, title="genes of human", version="2026-01-02", age_days=12)
         return Overview(mode="fleet", problems=["No worker answers."], indexes=[index])
 
-    async with serve(port, **OPEN) as server:
-        monkeypatch.setattr(server.connection, "overview", without_workers)
+    monkeypatch.setattr(Connection, "overview", without_workers)
+    async with serve(port, **OPEN):
         await expect(page.get_by_role("status")).to_have_text("Calls cannot be served")
         await expect(page.get_by_role("alert")).to_have_count(0)
         await expect(row(page, "indexes", "genes of human")).to_contain_text("12 days")

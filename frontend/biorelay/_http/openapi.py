@@ -105,9 +105,9 @@ def _path(operation: Operation[Any, Any]) -> Json:
 def _status_path() -> Json:
     success = {"description": "The status.", "content": {api.JSON: {"schema": model_schema(Overview)}}}
     responses = {"200": success} | {status: _link("responses", status) for status in ("401", "default")}
-    return {
-        "get": {"operationId": "status", "summary": "Sources, callers, workers and indexes", "responses": responses}
-    }
+    cache_sizes = {"type": "boolean", "default": True, "description": "Measure the cache, which is slow if it is full."}
+    described = {"operationId": "status", "summary": "Sources, callers, workers and indexes", "responses": responses}
+    return {"get": described | {"parameters": [{"name": "cache_sizes", "in": "query", "schema": cache_sizes}]}}
 
 
 def _components() -> Json:

@@ -1,6 +1,8 @@
 """The status over HTTP: /status.json, and the files of the page that shows it."""
 
 import math
+from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.resources import files
 
 import anyio
@@ -12,6 +14,7 @@ from biorelay._connection import Connection
 from biorelay._http.access import AccessControl
 from biorelay._http.api import JSON, PRIVATE_DATA, error_response, refusal_response
 from biorelay_contracts.errors import BiorelayError
+from biorelay_workers.monitoring.overview import Overview
 
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
@@ -28,12 +31,11 @@ _PAGE_HEADERS = {
 
 
 class StatusApi:
-    """Answers with what `biorelay status --json` prints. One survey runs at a time, however many pages are open."""
+    """Answers with what `biorelay status --json` prints, or with all of it but the cache's size, which is costly."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._surveying = anyio.Lock()
-        self._latest, self._latest_began = b"", -math.inf
+        self._whole = _SharedSurvey(connection.overview)
+        self._without_cache_sizes = _SharedSurvey(partial(connection.overview, cache_sizes=False))
 
     def routes(self, access: AccessControl) -> list[Route]:
         data = access.private(request_response(self._answer), refusal_response)
@@ -41,18 +43,28 @@ class StatusApi:
         return [Route("/status.json", data, methods=["GET"]), *page]
 
     async def _answer(self, request: Request) -> Response:
+        survey = self._without_cache_sizes if request.query_params.get("cache_sizes") == "false" else self._whole
         try:
-            return Response(await self._survey(), headers=PRIVATE_DATA, media_type=JSON)
+            return Response(await survey.result(), headers=PRIVATE_DATA, media_type=JSON)
         except BiorelayError as error:
             return error_response(error)
 
-    async def _survey(self) -> bytes:
-        """The result of a survey that began after this request arrived, so that it counts the caller's last call."""
+
+class _SharedSurvey:
+    """Runs one survey at a time, however many pages are open."""
+
+    def __init__(self, survey: Callable[[], Awaitable[Overview]]) -> None:
+        self._survey = survey
+        self._running = anyio.Lock()
+        self._latest, self._latest_began = b"", -math.inf
+
+    async def result(self) -> bytes:
+        """The JSON of a survey that began after this request arrived, so that it counts the caller's last call."""
         arrived = anyio.current_time()
-        async with self._surveying:
+        async with self._running:
             if self._latest_began <= arrived:
                 began = anyio.current_time()
-                self._latest, self._latest_began = (await self._connection.overview()).encode(), began
+                self._latest, self._latest_began = (await self._survey()).encode(), began
             return self._latest
 
 

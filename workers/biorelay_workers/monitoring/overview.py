@@ -94,8 +94,13 @@ async def survey_fleet(bus: Bus) -> Overview:
     return _add_up(answers)
 
 
-async def survey_machine(settings: "WorkerSettings", worker: "Worker | None" = None) -> Overview:
-    """The state of a machine without a fleet: its store, and the work of this process's own worker if it has one."""
+async def survey_machine(
+    settings: "WorkerSettings", worker: "Worker | None" = None, *, cache_sizes: bool = True
+) -> Overview:
+    """The state of a machine without a fleet: its store, and the work of this process's own worker if it has one.
+
+    `cache_sizes` reads every entry of the cache, which is most of the cost.
+    """
     # Imported here, as a fleet's status needs none of the runtime.
     from biorelay_workers.index.folder import IndexFolder
     from biorelay_workers.monitoring.inspector import Inspector, read_indexes, read_store
@@ -109,9 +114,10 @@ async def survey_machine(settings: "WorkerSettings", worker: "Worker | None" = N
         for name, quota in state.quotas.items():
             source = overview.sources.setdefault(name, SourceOverview())
             source.quota = quota
-            with suppress(ServiceUnavailableError):
-                entries, size = await store.usage(f"{name}:")
-                source.cache = CacheOverview(entries=entries, bytes=size)
+            if cache_sizes:
+                with suppress(ServiceUnavailableError):
+                    entries, size = await store.usage(f"{name}:")
+                    source.cache = CacheOverview(entries=entries, bytes=size)
     overview.mode, overview.store = "local", store.location
     overview.problems = [state.error] if state.error else []
     overview.indexes, index_warnings = read_indexes(worker.indexes if worker else IndexFolder(settings.index_folder))

@@ -190,7 +190,7 @@ let latestRequest = 0;
 async function fetchStatus(token) {
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   try {
-    const response = await fetch("status.json", { headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const response = await fetch("status.json?cache_sizes=false", { headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
     return { code: response.status, status: response.ok && (await response.json()) };
   } catch {
     return {};
