@@ -5,6 +5,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
@@ -34,6 +35,9 @@ class Backend(Protocol):
 
     async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
         """Call another operation over the bus."""
+
+    def reserving(self, seconds: float) -> AbstractContextManager[None]:
+        """Bring the deadline forward within the block."""
 
     @property
     def index_parts(self) -> Sequence[IndexPart]:
@@ -94,6 +98,10 @@ class Call:
         """The distinct keys that would need a request, for choosing between two ways to fetch them."""
         key_of = {lookup.of(key): key for key in dict.fromkeys(keys)}
         return [key_of[fetch] for fetch in await self._backend.find_uncached(list(key_of))]
+
+    def reserving(self, seconds: float) -> AbstractContextManager[None]:
+        """A block whose fetches and calls give up early, so that the steps after it can finish what they got."""
+        return self._backend.reserving(seconds)
 
     def indexes(self, name: str, taxon_id: int | None = None) -> list[Index]:
         """The usable indexes of a name, for one organism or all. The reply warns of any other."""
