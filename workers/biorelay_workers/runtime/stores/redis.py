@@ -1,11 +1,12 @@
 """The store of a fleet. A slot is a member of a sorted set, scored by when it expires on Redis's clock."""
 
+import asyncio
 import logging
 import math
 import sys
 import time
-from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 import anyio
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 MEMORY_SHARE = 0.8
 """The share of Redis's `maxmemory` past which the cache gives way, so that slots and connections always have room."""
 CHECK_INTERVAL = 60.0
+TIMEOUT_STEPS = 30
+"""More than the turns of the event loop that a command takes, even on a new connection."""
 
 _MAKE_ROOM = "Raise its maxmemory, or remove other programs' data from it."
 
@@ -223,7 +226,7 @@ class RedisStore:
 
     async def _run(self, command: Awaitable[Any]) -> Any:
         try:
-            with anyio.fail_after(TIMEOUT):
+            with _fail_on_silence():
                 return await command
         except Exception as error:  # Besides its own errors, redis-py lets those of sockets, TLS and parsing out.
             raise ServiceUnavailableError(
@@ -231,6 +234,31 @@ class RedisStore:
                 f"{_remedy(error)} Without the store nothing is sent to a source.",
                 reason=Reason.NO_STORE,
             ) from None
+
+
+@contextmanager
+def _fail_on_silence() -> Iterator[None]:
+    """Raise TimeoutError after `TIMEOUT`, counted in steps so that a long turn of our own event loop is only one.
+
+    Otherwise a worker that is behind blames Redis and fails all its calls, whose re-sending keeps it behind.
+    """
+
+    def count_down(steps: int) -> None:
+        nonlocal timer
+        if steps:
+            timer = loop.call_later(TIMEOUT / TIMEOUT_STEPS, count_down, steps - 1)
+        else:
+            scope.cancel()
+
+    loop, scope = asyncio.get_running_loop(), anyio.CancelScope()
+    timer = loop.call_later(TIMEOUT / TIMEOUT_STEPS, count_down, TIMEOUT_STEPS - 1)
+    try:
+        with scope:
+            yield
+    finally:
+        timer.cancel()
+    if scope.cancelled_caught:
+        raise TimeoutError
 
 
 def _is_full(error: Exception) -> bool:
