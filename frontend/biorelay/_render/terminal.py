@@ -16,7 +16,7 @@ from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Picture, Reply
 from biorelay_contracts.rows import cell_text, content, flatten, holds_records, item_name, provenance_line, warnings_of
 from biorelay_contracts.sources.ensembl import VariantEffectsPage
-from biorelay_contracts.sources.entrez import FullText, Variant
+from biorelay_contracts.sources.entrez import SEARCH_VARIANTS, FullText, Variant, VariantPage
 from biorelay_contracts.sources.graph import GET_MANY, ManyPage, Trace
 from biorelay_contracts.sources.opentargets import GET_ASSOCIATIONS, AssociationPage
 
@@ -120,9 +120,23 @@ def _print_full_text(console: Console, article: Json) -> None:
         console.print(text(section["text"]))
 
 
+_CLASSIFICATIONS = ("germline", "oncogenicity", "clinical_impact")
+
+
+def _print_variants(console: Console, page: Json) -> None:
+    """Print variants with one cell for each classification, so that stars never stand apart from their verdict."""
+
+    def cell(verdict: Json) -> str:
+        return str(verdict["classification"]) + (f" ({verdict['stars']}/4 stars)" if "stars" in verdict else "")
+
+    rows = [item | {kind: cell(item[kind]) for kind in _CLASSIFICATIONS if kind in item} for item in page["items"]]
+    _print_items(console, SEARCH_VARIANTS, rows)
+    console.print(text(page["disclaimer"], "dim"))
+
+
 def _print_variant(console: Console, variant: Json) -> None:
     """Print a variant's details, its places, and a row for each of its classifications."""
-    kinds = [kind for kind in ("germline", "oncogenicity", "clinical_impact") if kind in variant]
+    kinds = [kind for kind in _CLASSIFICATIONS if kind in variant]
     genes = [f"{gene['symbol']} {gene.get('id', '')}".strip() for gene in variant.get("genes", ())]
     print_fields(console, flatten(content(variant, "alleles", *kinds) | {"genes": genes}))
     places = [
@@ -219,4 +233,5 @@ _VIEWS: dict[type[Reply], Callable[[Console, Json], None]] = {
     Trace: _print_trace,
     Variant: _print_variant,
     VariantEffectsPage: _print_variant_effects,
+    VariantPage: _print_variants,
 }

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -100,6 +101,19 @@ async def test_a_search_without_a_subject_costs_nothing(ask, simulator, argument
 async def test_the_hits_of_a_dropped_gene_are_not_shown(ask, simulator):
     answer_with(simulator, "esearch", hits(13961, not_found=["BRFA[gene]"]))
     assert ids(await ask("search_variants", query="V600E", gene="BRFA")) == []
+
+
+async def test_a_field_that_clinvar_lacks_is_named(ask, simulator):
+    result = {"count": "1", "idlist": ["13961"], "errorlist": {"fieldsnotfound": ["geneid"]}}
+    simulator.inject("entrez", Fault(status=200, body=json.dumps({"esearchresult": result}), path="esearch"))
+    assert codes(await ask("search_variants", gene="NCBIGene:673")) == ["ignored_words"]
+
+
+async def test_hits_of_a_dropped_filter_are_neither_shown_nor_counted(ask, simulator):
+    uids = [generated.ID_BASE + n for n in range(1, 102)]
+    answer_with(simulator, "esearch", hits(*uids, not_found=["clinsig_has_conflicts[prop]"]))
+    page = await ask("search_variants", query="simulin", classification="conflicting")
+    assert (ids(page), page["pagination"]["total_count"]) == ([], None)
 
 
 async def test_pages_past_the_ranked_hits_lose_nothing(ask):

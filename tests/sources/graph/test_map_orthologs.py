@@ -40,6 +40,12 @@ async def test_an_ortholog_that_ncbi_lacks_keeps_its_ensembl_id(ask):
     assert "NCBI" in item["note"]
 
 
+async def test_a_failed_search_for_ncbi_s_id_is_no_lack_of_one(ask, simulator):
+    simulator.inject("entrez", Fault(count=99, status=500, path="esearch"))
+    page = await ask("map_orthologs", ids=["HGNC:11998"], organism="zebrafish")
+    assert (page["items"][0]["status"], len(page["warnings"])) == ("error", 1)
+
+
 async def test_an_unknown_organism_fails_the_call(ask):
     assert (await ask("map_orthologs", ids=["NCBIGene:7157"], organism="unicorn"))["error"]["code"] == "AMBIGUOUS_QUERY"
 

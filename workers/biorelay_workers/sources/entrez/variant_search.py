@@ -198,7 +198,8 @@ async def search_variants(request: SearchVariants, call: Call) -> VariantPage:
         _warn_about_the_query(call, hits, query, ranked)
     if len(uids) > limit:
         # The filters are checked on each record, so the count of the hits not yet read is only an upper bound.
-        pagination.total_count = None if request.min_stars else hits.count
+        is_exact = not (request.min_stars or (request.classification and hits.ignored))
+        pagination.total_count = hits.count if is_exact else None
         advice = "Add a gene, a change, `classification` or `min_stars`."
         call.warn("unranked", f"Only the newest {limit} of {hits.count:,} hits are ranked. {advice}")
         if not (hits.is_complete or pagination.cursor):
@@ -233,7 +234,8 @@ def _rank(record: VariantRecord, query: Query) -> tuple[int, ...]:
 
 
 def _warn_about_the_query(call: Call, hits: Hits, query: Query, ranked: list[VariantRecord]) -> None:
-    warn_of_ignored(call, [word for word in query.words if hits.ignores_all([word])])
+    words = [word for word in query.words if hits.ignores_all([word])]
+    warn_of_ignored(call, [*words, *(f"the field [{name}]" for name in hits.unknown_fields)])
     if {"pathogenic", "benign", "uncertain"} & set(map(str.lower, query.words)):
         message = "In `query`, a word such as pathogenic finds variants of every class. Use `classification`."
         call.warn("no_filter", message)

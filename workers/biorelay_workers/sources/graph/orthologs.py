@@ -12,7 +12,7 @@ from biorelay_contracts.biology import HUMAN, MOUSE, GeneId, gene_id, taxon_id
 from biorelay_contracts.curies import ENSEMBL_GENE
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason, excerpt
 from biorelay_contracts.sources.ensembl import MATCH_ORTHOLOGS, OrthologType
-from biorelay_contracts.sources.entrez import MATCH_GENES
+from biorelay_contracts.sources.entrez import MATCH_GENES, MatchedGene
 from biorelay_contracts.sources.graph import MAX_MAPPED_IDS, MapOrthologs, Ortholog, OrthologMatch, OrthologPage
 from biorelay_workers.kit import GENE_INDEX, Call, Index, MatchResult, clean_identifier, match_page
 from biorelay_workers.sources.graph.index import IndexedGene, genes_with, has_hgnc
@@ -111,10 +111,18 @@ async def _ncbi_ids(call: Call, curies: list[str], organism: str) -> dict[str, A
     unsettled = [curie for curie, each in identifiers.items() if not (mapped[each].is_settled or each.may_be_human)]
     for part in _parts(unsettled):
         page = await call.try_ask(MATCH_GENES, symbols=list(map(ENSEMBL_GENE.local, part)), organism=organism)
-        if matches := call.optional_reply(page, "NCBI's ids of some orthologs"):
-            for curie, item in zip(part, matches.items, strict=True):
-                if numbers := [gene.id for gene in item.matches if gene.matched_on == "ensembl_gene"]:
-                    answers[curie] = Answer(numbers)
+        if isinstance(page, BiorelayError):
+            results: list[MatchResult[MatchedGene]] = [MatchResult.failed(page)] * len(part)
+        else:
+            call.pass_on_warnings(page, codes=("stale",))
+            results = list(map(MatchResult.of_item, page.items))
+        for curie, result in zip(part, results, strict=True):
+            if result.status == "error":
+                answers[curie] = Answer(
+                    note=result.note, failed=True, error_code=result.error_code, reason=result.reason
+                )
+            elif numbers := [gene.id for gene in result.matches if gene.matched_on == "ensembl_gene"]:
+                answers[curie] = Answer(numbers)
     return answers
 
 
