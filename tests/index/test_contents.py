@@ -69,6 +69,12 @@ async def test_a_coding_gene_without_a_protein_in_the_files_is_left_to_the_sourc
     assert fields == [{"uniprot": ["UniProtKB:P04637"]}, None, {"uniprot": []}]
 
 
+@pytest.mark.parametrize("cells", [{"entrez_id": "1.0"}, {"date_modified": "06/05/2025"}])
+def test_a_file_that_pandas_or_a_spreadsheet_saved_again_is_refused(build, cells):
+    with pytest.raises(BuildFailed, match="saved it again"):
+        build("genes", ncbi=gene_info(gene(1, "A")), hgnc=hgnc_set(approved(1, "A", **cells)))
+
+
 async def test_without_hgncs_file_its_operations_go_to_the_source(build, ask):
     build("genes", ncbi=gene_info(gene(7157, "TP53")))
     page = await ask("resolve_gene_symbol", query="MLL")

@@ -7,10 +7,11 @@ import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any, Protocol
 
 from biorelay_contracts.biology import HUMAN, MODEL_ORGANISMS
+from biorelay_contracts.errors import excerpt
 from biorelay_contracts.replies import Model
 from biorelay_workers.kit.lookup import KeyT, Lookup, ValueT
 
@@ -153,6 +154,22 @@ class Build(Protocol):
 
     def mark_excerpt(self, kind: str) -> None:
         """Note that the file of a kind holds far less than the provider's does."""
+
+
+def release_date(build: Build, kind: str, newest_change: str) -> str:
+    """The ISO date that stands for the release of a file which has none. It still does when the file was carried."""
+    try:
+        return date.fromisoformat(newest_change).isoformat()
+    except ValueError:
+        raise resaved(build, kind, f"the date {excerpt(newest_change)!r}") from None
+
+
+def resaved(build: Build, kind: str, value: str) -> BadFile:
+    """The error for a value in a form that the provider never writes."""
+    return BadFile(
+        f"{build.file_name(kind)} has {value}, so a spreadsheet or a script seems to have saved it again, which can "
+        "change symbols and ids. Get the file from its provider again, and leave it as it is."
+    )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 
 from biorelay_contracts.biology import MODEL_TAXA
 from biorelay_contracts.curies import NCBI_GENE, UNIPROT_PROTEIN
+from biorelay_contracts.errors import excerpt
 from biorelay_workers.kit import GENE_INDEX, BadFile, Build, Index, IndexPart, ProviderFile
+from biorelay_workers.kit.index import release_date, resaved
 from biorelay_workers.sources.entrez.gene_pools import NamedGenes
 from biorelay_workers.sources.entrez.gene_search import MEMBERSHIP, Membership, taxon_clause
 from biorelay_workers.sources.entrez.gene_summaries import GeneNames
@@ -111,6 +113,8 @@ def _build(build: Build) -> str:
     database.executescript(_TABLES)
     hgnc_rows = map(_HgncRow._make, build.rows(HGNC_SET, *_HgncRow._fields) if build.file_name(HGNC_SET) else ())
     hgnc = _HgncGenes([row for row in hgnc_rows if row.status == "Approved"])
+    if odd := next((number for number in hgnc.by_number if number and not number.isdecimal()), None):
+        raise resaved(build, HGNC_SET, f"the gene number {excerpt(odd)!r}")
     genes, names, links, newest = [], [], [], ""
     for row in _own_rows(build):
         uid, own_links = int(row.GeneID), list(_links(row)) if row.dbXrefs else []
@@ -131,8 +135,7 @@ def _build(build: Build) -> str:
     database.executemany("INSERT INTO gene_links VALUES (?, ?, ?, ?)", links)
     database.executescript(_LINK_INDEXES)
     database.execute("INSERT INTO gene_organism VALUES (?, ?)", (organism.ensembl_prefix, bool(hgnc.by_id)))
-    # The file has no release. Its newest change dates it, also when it was carried here.
-    return f"NCBI Gene {newest[:4]}-{newest[4:6]}-{newest[6:]}"
+    return f"NCBI Gene {release_date(build, GENE_INFO, newest)}"
 
 
 def _own_rows(build: Build) -> Iterator[_Row]:
@@ -178,11 +181,11 @@ class _HgncGenes:
 
     def __init__(self, rows: Collection[_HgncRow]) -> None:
         self.by_id = {row.hgnc_id: row for row in rows}
-        self._by_number = {row.entrez_id: row for row in rows}
+        self.by_number = {row.entrez_id: row for row in rows}
 
     def authority_of(self, gene: _Row, links: Iterable[tuple[str, str]]) -> tuple[str, _HgncRow | None]:
         """The naming authority's symbol for a gene, which may be blank, and HGNC's row if it has one."""
-        if row := self._by_number.get(gene.GeneID):
+        if row := self.by_number.get(gene.GeneID):
             return row.symbol, row
         if row := next((self.by_id[value] for key, value in links if key == "hgnc" and value in self.by_id), None):
             # HGNC may have moved its id, and so its symbol, to another of NCBI's genes.

@@ -10,6 +10,7 @@ from biorelay_contracts.biology import HUMAN
 from biorelay_contracts.curies import HGNC_GENE
 from biorelay_contracts.sources.hgnc import HgncGene
 from biorelay_workers.kit import GENE_INDEX, BadFile, Build, Index, IndexPart, ProviderFile
+from biorelay_workers.kit.index import release_date
 from biorelay_workers.sources.hgnc.genes import GENES, Term, read_gene
 
 _TERM_FIELDS = ("hgnc_id", "symbol", "prev_symbol", "alias_symbol", "entrez_id", "ensembl_gene_id")
@@ -50,7 +51,7 @@ def _build(build: Build) -> str:
         build.mark_excerpt(COMPLETE_SET.kind)
     build.database.executemany("INSERT INTO hgnc_genes VALUES (?, ?)", records)
     build.database.executemany("INSERT OR IGNORE INTO hgnc_terms VALUES (?, ?, ?)", sorted(terms, key=itemgetter(0)))
-    return f"HGNC {newest}"
+    return f"HGNC {release_date(build, COMPLETE_SET.kind, newest)}"
 
 
 def _as_in_the_api(cells: Sequence[str]) -> dict[str, Any]:
