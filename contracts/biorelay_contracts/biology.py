@@ -157,6 +157,7 @@ def names_behind_r_name(text: str) -> list[str]:
         re.sub(r"^([A-Za-z0-9]+)\.(?=[A-Za-z]|[0-9]{5})", r"\1:", stem),  # zgc:110063, mt:CoI
         re.sub(r"^([A-Za-z]+)\.(\w+)\.", r"\1(\2)", stem),  # Su(var)205, Gt(ROSA)26Sor
         re.sub(r"\.$", "@", stem),  # HOXA@
+        re.sub(r"^beta\.", "beta'", stem),  # The fly's beta'COP, whereas beta-COP is another gene.
     )
     names = (name for shape in shapes for name in _with_dots_or_hyphens(shape))
     return [name for name in dict.fromkeys(names) if name != text and name[-1] not in ".-"]

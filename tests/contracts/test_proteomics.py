@@ -123,3 +123,7 @@ def test_what_r_makes_of_a_symbol_leads_back_to_it_and_to_nothing_that_r_spells_
 @given(st.integers(1, 10**9), st.sampled_from(["{}", "{}.0", "00{}", "NCBIGene:{}", "GeneID: {}", "entrez:{}"]))
 def test_decoration_does_not_change_a_gene_number(number, form):
     assert gene_id(form.format(number), bare_numbers=True) == ("entrez", f"NCBIGene:{number}")
+
+
+def test_a_prime_is_tried_where_a_hyphen_would_name_another_gene():
+    assert {"beta'COP", "beta-COP"} <= set(names_behind_r_name("beta.COP"))

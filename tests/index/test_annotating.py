@@ -53,3 +53,9 @@ def test_only_a_long_job_that_has_to_ask_recommends_the_index(annotate, index_di
     assert advice not in annotate(symbols)[1]
     assert advice not in annotate(symbols, "--fresh")[1]
     assert not index_dir.exists()
+
+
+def test_orthologs_call_for_the_indexes_of_both_organisms(annotate, monkeypatch):
+    monkeypatch.setattr(index_advice, "WORTH_AN_INDEX", 0)
+    said = annotate(["TP53"], "--orthologs", "mouse")[1]
+    assert "`biorelay index add genes` and `biorelay index add genes --organism mouse`" in said

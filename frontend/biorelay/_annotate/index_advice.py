@@ -3,6 +3,7 @@
 import os
 
 from biorelay._annotate.job import Advance, Job, Track, Warn
+from biorelay._annotate.steps import OrthologStep, Step
 from biorelay_contracts.biology import E_COLI_K12, MODEL_TAXA, taxon_id
 from biorelay_contracts.environment import Environment
 from biorelay_workers.index.folder import file_name, index_folder
@@ -19,15 +20,24 @@ class IndexAdvice:
         self._job = job
         taxon = taxon_id(job.plan.organism or "human")
         can_serve = job.plan.kind_name == "gene" and not fresh and taxon in MODEL_TAXA - {E_COLI_K12}
-        self._index = IndexInfo(name=GENE_INDEX, taxon_id=taxon) if can_serve and taxon else None
+        self._own = taxon
+        self._missing = {
+            step.title: self._missing_for(step) for step in job.plan.steps if can_serve and step.is_indexable
+        }
+        """The organisms without an index on this machine, for each step that indexes can answer."""
+        self._is_due = any(self._missing.values())
+
+    def _missing_for(self, step: Step) -> list[int]:
+        """Orthologs need the indexes of both organisms."""
+        other = taxon_id(self._job.plan.orthologs or "") if isinstance(step, OrthologStep) else None
         folder = index_folder(Environment(os.environ))
-        self._is_built = bool(self._index and (folder / file_name(GENE_INDEX, self._index.taxon_id)).exists())
-        self._is_due = bool(self._index) and not self._is_built
+        return [taxon for taxon in (self._own, other) if taxon and not (folder / file_name(GENE_INDEX, taxon)).exists()]
 
     def estimate_seconds(self) -> float:
-        """The time that the job's open work needs, without what this machine's index will answer."""
-        steps = self._job.plan.steps
-        return self._job.estimate_seconds([step for step in steps if not (self._is_built and step.is_indexable)])
+        """The time that the job's open work needs, without what this machine's indexes will answer."""
+        return self._job.estimate_seconds(
+            [step for step in self._job.plan.steps if self._missing.get(step.title) != []]
+        )
 
     def watching(self, track: Track, tell: Warn) -> Track:
         """The same tracking, which also gives the advice once a source had to be asked.
@@ -47,12 +57,16 @@ class IndexAdvice:
         return track_and_advise
 
     def _advise(self, tell: Warn) -> None:
-        if not (self._is_due and self._index and "live" in self._job.routes):
+        if not (self._is_due and "live" in self._job.routes):
             return
         self._is_due = False
-        indexable = [step for step in self._job.plan.steps if step.is_indexable]
-        if "indexed" not in self._job.routes and self._job.estimate_seconds(indexable) > WORTH_AN_INDEX:
+        steps = [step for step in self._job.plan.steps if self._missing.get(step.title)]
+        taxa = dict.fromkeys(taxon for step in steps for taxon in self._missing[step.title])
+        fleet_has_one = "indexed" in self._job.routes and self._own in taxa
+        if not fleet_has_one and self._job.estimate_seconds(steps) > WORTH_AN_INDEX:
+            indexes = (IndexInfo(name=GENE_INDEX, taxon_id=taxon) for taxon in taxa)
+            commands = " and ".join(f"`biorelay index add {index.arguments}`" for index in indexes)
             tell(
                 "A local index would answer these lookups in seconds, without requests. To download and build it, "
-                f"run `biorelay index add {self._index.arguments}`."
+                f"run {commands}."
             )

@@ -51,7 +51,8 @@ def _sample(lines: Lines) -> list[str]:
     sample, size = [], 0
     for line in islice(shorten_preamble(lines, _is_metadata), _SAMPLE_LINES):
         sample.append(line)
-        size += 0 if len(sample) < _SAMPLE_LINES // 5 and _is_metadata(line) else len(line)
+        if size or not _is_metadata(line):  # The lines above a header can be long, and must not crowd it out.
+            size += len(line)
         if size > _SAMPLE_CHARACTERS:
             break
     return sample
