@@ -218,6 +218,8 @@ _DATE_FORMS = tuple(
         rf"{_MONTH}[-/]{_NUMBER}[-/]{_YEAR}",  # 3/1/2024
     )
 )
+_DATE_START = re.compile(rf"[0-9]|[a-z]{{3,}}{_GAP}[0-9]")
+"""How every form starts, which spares symbols such as HLA-A and RP11-34P13.3 the test of each."""
 
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 # The years 2000 to 2039. A symbol becomes a day of the current year, or a month of the years from 2001.
@@ -232,6 +234,8 @@ def symbols_behind_date(text: str) -> tuple[Spellings, ...]:
     if text.isalnum():  # Every form has a gap, and most symbols have none.
         return ()
     plain = text.lower() if text.isascii() else _without_accents(text.lower())
+    if not _DATE_START.match(plain):
+        return ()
     matches = filter(None, (re.fullmatch(form, plain) for form in _DATE_FORMS))
     readings = dict.fromkeys(reading for match in matches for reading in _months_and_numbers(match.groupdict()))
     return tuple(symbol for month, number in readings for symbol in _symbols(month, number))

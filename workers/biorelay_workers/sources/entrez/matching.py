@@ -183,7 +183,7 @@ class _SymbolMatcher:
     def match(self, symbol: str) -> Result:
         # The usual case, for which the rules below would come to the same.
         if (named := self._named.get(symbol.lower())) and len(named.genes) == 1 and named.genes[0].symbol == symbol:
-            return Result("ok", named.genes)
+            return MatchResult("ok", named.genes)
         try:
             literal = self._match_as_spelt(symbol)
             is_settled = literal.matches and literal.reason != Reason.ALIAS
