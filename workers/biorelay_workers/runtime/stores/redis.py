@@ -242,6 +242,8 @@ def _fail_on_silence() -> Iterator[None]:
 
     Otherwise a worker that is behind blames Redis and fails all its calls, whose re-sending keeps it behind.
     """
+    loop, scope = asyncio.get_running_loop(), anyio.CancelScope()
+    timer: asyncio.TimerHandle
 
     def count_down(steps: int) -> None:
         nonlocal timer
@@ -250,7 +252,6 @@ def _fail_on_silence() -> Iterator[None]:
         else:
             scope.cancel()
 
-    loop, scope = asyncio.get_running_loop(), anyio.CancelScope()
     timer = loop.call_later(TIMEOUT / TIMEOUT_STEPS, count_down, TIMEOUT_STEPS - 1)
     try:
         with scope:
