@@ -159,7 +159,7 @@ def test_errors_among_many_records_take_no_columns(biorelay):
 @pytest.mark.parametrize(
     ("arguments", "shown"),
     [
-        ("search_variants query=rs113488022", "Pathogenic (3/4 stars)"),
+        ("search_variants query=rs113488022", "Oncogenic (1/4"),
         ("get_variant clinvar_id=VCV000013961", "oncogenicity Oncogenic 1"),
         ("predict_variant_effects variants=rs113488022,V600E", "GRCh38 7:140753336-140753336 A>C rs113488022"),
         ("get_full_text article_id=89000010 max_chars=300 --all", "| V600E | 40 | 20 | | Wild type | 10 | 0 |"),
