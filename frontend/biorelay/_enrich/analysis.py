@@ -1,6 +1,6 @@
 """One analysis: from the chosen rows to matched lists of hits and background, and from those to terms."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from biorelay._enrich.gateway import Gateway
 from biorelay._enrich.gene_sets import Collection, significance, within
 from biorelay._enrich.selection import Hit, Selection, distinct
 from biorelay._tables.errors import listing
+from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import InvalidArgumentError
 from biorelay_contracts.gene_lists import Found, fold_enrichment
 from biorelay_contracts.requests import MAX_LIST_ITEMS
@@ -170,9 +171,9 @@ async def _test_at_string(question: Question, result: Result, gateway: Gateway) 
 
 
 async def _test_gene_sets(collection: Collection, result: Result, gateway: Gateway) -> None:
-    members = collection.members
-    further = await gateway.to_genes([text for text in members if text not in result.found])
-    result.members = {text: further.get(text) or result.found[text] for text in members}
+    members, known = collection.members, _known_names(result.found)
+    known |= await gateway.to_genes([text for text in members if text not in known])
+    result.members = {text: known[text] for text in members}
     sets = within(
         collection.sets, {text: gene.id for text, gene in result.members.items() if gene.id in result.background}
     )
@@ -194,6 +195,14 @@ async def _test_gene_sets(collection: Collection, result: Result, gateway: Gatew
                 Term(direction, category, name, description, p_value, fdr, fold, len(shared), len(genes), shared)
             )
         result.terms += sorted(terms, key=lambda term: (term.fdr, term.p_value, term.term))
+
+
+def _known_names(found: Mapping[str, Found]) -> dict[str, Found]:
+    """The matches so far, also under each gene's number and under a symbol that only it has. That spares lookups."""
+    genes = {gene.id: gene for gene in found.values() if gene.id}
+    uses = Counter(gene.name for gene in genes.values())
+    by_symbol = {gene.name: gene for gene in genes.values() if uses[gene.name] == 1}
+    return by_symbol | {NCBI_GENE.local(curie): gene for curie, gene in genes.items()} | dict(found)
 
 
 async def _add_network(question: Question, result: Result, gateway: Gateway) -> None:

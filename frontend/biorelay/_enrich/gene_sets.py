@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Collection:
     def name(self) -> str:
         return re.sub(r"(?i)(\.gmt|\.txt|\.tsv)*(\.gz)?$", "", Path(self.path).name)
 
-    @property
+    @cached_property
     def members(self) -> list[str]:
         return sorted(frozenset[str]().union(*(each.members for each in self.sets)))
 

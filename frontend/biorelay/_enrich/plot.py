@@ -142,7 +142,8 @@ class _Dots:
         self._counts = sorted({term.gene_count for term in terms})
         self._strongest = max(3, *(math.ceil(_strength(term)) for term in terms))
         # Viridis reads in the same order in grey and with every common kind of colour blindness.
-        self._colours = ScalarMappable(Normalize(-math.log10(MAX_FDR), self._strongest), colormaps["viridis_r"])
+        self._scale = Normalize(-math.log10(MAX_FDR), self._strongest)
+        self._colours = ScalarMappable(self._scale, colormaps["viridis_r"])
 
     def draw(self, axes: Axes, dots: Sequence[tuple[float, Term]]) -> None:
         axes.set_xlim(0, self._right)
@@ -153,7 +154,7 @@ class _Dots:
             [self._x(term) for _, term in dots],
             [y for y, _ in dots],
             s=[self._area(term.gene_count) for _, term in dots],
-            facecolors=[self._colours.cmap(self._colours.norm(_strength(term))) for _, term in dots],
+            facecolors=[self._colours.cmap(self._scale(_strength(term))) for _, term in dots],
             edgecolors="0.2",
             linewidths=0.5,
             clip_on=False,
