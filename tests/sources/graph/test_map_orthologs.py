@@ -1,6 +1,7 @@
 import pytest
 
 from biorelay._connection import Connection
+from biorelay_contracts.protocol import CallOptions
 from biorelay_simulator import Fault
 from tests.support.relay import asker
 
@@ -64,3 +65,11 @@ async def test_offline_the_note_names_the_index(simulator, no_waits, monkeypatch
         item = await orthologs(asker(connection.caller), gene, "mouse")
     assert (item["status"], item["reason"], simulator.requests()) == ("error", "offline", [])
     assert "biorelay index add genes" in item["note"]
+
+
+async def test_genes_that_outlast_the_deadline_leave_time_to_finish_the_others(ask, simulator):
+    simulator.inject("ensembl", Fault(mode="hang", path="homo_sapiens/ENSG00000157764"))
+    page = await ask("map_orthologs", CallOptions(timeout=10), ids=["NCBIGene:7157", "NCBIGene:673"], organism="mouse")
+    found, late = page["items"]
+    assert (found["matches"][0]["id"], found["matches"][0]["symbol"]) == ("NCBIGene:22059", "Trp53")
+    assert late["status"] == "error"

@@ -25,6 +25,8 @@ Result = MatchResult[EnsemblOrtholog]
 
 MAX_TRIAL_GENES = 2
 """Genes that are asked ahead of a list. One may fail by itself, but two in a row mean an outage."""
+SECONDS_FOR_SYMBOLS = 3
+"""Kept back from a list that is too long for its deadline, so that the orthologs found by then get their symbols."""
 
 _SPECIES_BY_TAXON = {
     9606: "homo_sapiens",
@@ -63,7 +65,8 @@ async def match_orthologs(request: MatchOrthologs, call: Call) -> EnsemblOrtholo
     async with anyio.create_task_group() as tasks:
         for key in genes.keys() - questions.keys() - results.keys():
             tasks.start_soon(explain_absence, key)
-    answers = await _fetch_orthologs(call, [each for each in questions.values() if each.species != target])
+    with call.reserving(SECONDS_FOR_SYMBOLS):
+        answers = await _fetch_orthologs(call, [each for each in questions.values() if each.species != target])
     symbols = await _symbols(call, [match.id for fetch in answers.values() for match in fetch.value or ()])
     results |= {key: _result(answers.get(question), symbols) for key, question in questions.items()}
     items = [results[_key(curie)].to_item(EnsemblOrthologMatch, curie) for curie in request.ids]
@@ -113,7 +116,9 @@ def _result(answer: Fetch[list[EnsemblOrtholog]] | None, symbols: dict[str, str 
         return Result.not_found("Ensembl has not compared this gene with those of other organisms.")
     if not answer.value:
         return Result.not_found("Ensembl finds no ortholog of this gene in that organism.")
-    return Result.found([match.model_copy(update={"symbol": symbols.get(match.id)}) for match in answer.value])
+    matches = [match.model_copy(update={"symbol": symbols.get(match.id)}) for match in answer.value]
+    has_symbols = all(match.id in symbols for match in matches)
+    return Result.found(matches, None if has_symbols else "Not every ortholog's symbol could be looked up.")
 
 
 # Homologies

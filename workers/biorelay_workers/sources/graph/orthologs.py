@@ -19,6 +19,9 @@ from biorelay_workers.sources.graph.index import IndexedGene, genes_with, has_hg
 from biorelay_workers.sources.graph.mapping import map_each
 from biorelay_workers.sources.graph.routes import Answer, Identifier
 
+SECONDS_FOR_NCBI_IDS = 6
+"""Kept back from a list that is too long for its deadline, so that the orthologs found by then get NCBI's ids."""
+
 Result = MatchResult[Ortholog]
 
 _NOT_AN_ID = Result.invalid(
@@ -63,7 +66,9 @@ async def _from_ensembl(call: Call, genes: list[GeneId], organism: str) -> tuple
     starts = {gene: Answer([gene.text]) for gene in genes} | {
         gene: mapped[Identifier(*gene)].answer for gene in foreign
     }
-    found, release = await _ask_ensembl(call, [value for each in starts.values() for value in each.values], organism)
+    ids = [value for each in starts.values() for value in each.values]
+    with call.reserving(SECONDS_FOR_NCBI_IDS if foreign else 0):
+        found, release = await _ask_ensembl(call, ids, organism)
     results = {gene: _joined(start, found) for gene, start in starts.items()}
     numbers = await _ncbi_ids(call, [match.id for gene in foreign for match in results[gene].matches], organism)
     return results | {gene: _with_ncbi_ids(results[gene], numbers) for gene in foreign}, release
