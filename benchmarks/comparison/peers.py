@@ -18,7 +18,6 @@ PROPERTIES = (
     "ExactMass,TPSA,Complexity,HBondDonorCount,HBondAcceptorCount,RotatableBondCount,HeavyAtomCount,Charge"
 )
 PUBCHEM_PACE = 0.21
-ENTREZ_PACE = 0.35
 
 Send = Callable[[str, str, str], Any]
 """A function from the simulator's URL, an operation and comma-separated identifiers to the reply's JSON."""
@@ -64,11 +63,6 @@ def _plain_pubchem(url: str, operation: str, cids: str) -> Any:
         return json.load(reply)
 
 
-def _plain_entrez(url: str, operation: str, uids: str) -> Any:
-    with urlopen(f"{url}/entrez/eutils/{operation}.fcgi?db=gene&retmode=json&id={uids}") as reply:
-        return json.load(reply)
-
-
 def _pubchempy(url: str, operation: str, ids: str, namespace: str = "cid") -> Any:
     pubchempy.API_BASE = f"{url}/rest/pug"
     return pubchempy.get_json(ids, namespace, operation=operation)
@@ -89,6 +83,5 @@ PLAIN_PUBCHEM = Peer("One request at a time", _plain_pubchem, pace=PUBCHEM_PACE)
 PUBCHEMPY = Peer("PubChemPy", _pubchempy)
 BATCHED_PUBCHEMPY = Peer("PubChemPy batched by hand", _pubchempy, batch_size=100, pace=PUBCHEM_PACE)
 PUBCHEMPY_BY_NAME = Peer("PubChemPy, paced", partial(_pubchempy, namespace="name"), pace=PUBCHEM_PACE)
-PLAIN_ENTREZ = Peer("One request at a time", _plain_entrez, pace=ENTREZ_PACE)
 BIO_ENTREZ = Peer("Bio.Entrez", _bio_entrez)
 BATCHED_BIO_ENTREZ = Peer("Bio.Entrez batched by hand", _bio_entrez, batch_size=400)

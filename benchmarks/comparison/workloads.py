@@ -61,7 +61,7 @@ WORKLOADS = {
         4_000,
         partial(_call_for_each, questions.slim_gene),
         peers.genes,
-        (peers.PLAIN_ENTREZ, peers.BIO_ENTREZ, peers.BATCHED_BIO_ENTREZ),
+        (peers.BIO_ENTREZ, peers.BATCHED_BIO_ENTREZ),
     ),
     "bad-record": replace(
         _ROUGH_COMPOUNDS,
@@ -81,7 +81,7 @@ WORKLOADS = {
         _ROUGH_COMPOUNDS,
         title="full compounds, when PubChem blocks the address after 15 requests",
         peers=(peers.BATCHED_PUBCHEMPY,),
-        peer_seconds=30,
+        peer_seconds=20,
         habits=Habits(block_after=15),
         targets={"blocked": Target("at most", 10)},
     ),

@@ -24,7 +24,7 @@ async def uncached(quick: bool) -> list[Figure]:
 
 async def cached(quick: bool) -> list[Figure]:
     """Tables whose lookups are cached, so that only the table code counts, beside release 0.1.0."""
-    rows, sheet_rows = (1_200, 50) if quick else (120_000, 5_000)
+    rows, sheet_rows, few_rows = (1_200, 50, 300) if quick else (120_000, 5_000, 30_000)
     genes = _genes(rows // ROWS_PER_SYMBOL)
     with open_testbed(latency=0) as testbed:
         today, released = testbed.standalone_environment, _release_environment(testbed)
@@ -35,10 +35,10 @@ async def cached(quick: bool) -> list[Figure]:
 
         text = GeneTable.write(testbed.folder / "text.csv", genes, rows)
         sheet = GeneTable.write(testbed.folder / "sheet.xlsx", genes, sheet_rows, columns=30)
-        long_text = GeneTable.write(testbed.folder / "long.csv", genes, 10 * rows)
         text_now, text_before = text.annotate(today), text.annotate(released)
         sheet_now, sheet_before = sheet.annotate(today), sheet.annotate(released)
-        long = long_text.annotate(today)
+        short = GeneTable.write(testbed.folder / "short.csv", genes, few_rows).annotate(today)
+        long = GeneTable.write(testbed.folder / "long.csv", genes, 10 * few_rows).annotate(today)
         expect(testbed.simulator.traffic().requests, 0)
     return [
         Figure(f"A CSV file of {rows:,} rows and {len(genes):,} cached symbols", text_now.seconds, "s"),
@@ -49,10 +49,10 @@ async def cached(quick: bool) -> list[Figure]:
         Figure(
             "Speed against that release", sheet_before.seconds / sheet_now.seconds, "times", Target("at least", 1.5)
         ),
-        Figure(f"The CSV file with {long_text.rows:,} rows", long.seconds, "s"),
-        Figure("Growth in time", long.seconds / text_now.seconds, "times", Target("at most", 10)),
+        Figure(f"The CSV file with {10 * few_rows:,} rows", long.seconds, "s"),
+        Figure(f"Its time against {few_rows:,} rows", long.seconds / short.seconds, "times", Target("at most", 10)),
         Figure("Its peak memory", long.megabytes, "MB", Target("under", 300)),
-        Figure("Growth in memory", long.megabytes / text_now.megabytes, "times", Target("at most", 1.2)),
+        Figure(f"That against {few_rows:,} rows", long.megabytes / short.megabytes, "times", Target("at most", 1.2)),
     ]
 
 

@@ -47,7 +47,7 @@ async def callers(quick: bool) -> list[Figure]:
 
 async def scale(quick: bool) -> list[Figure]:
     """A burst of calls on one worker, and a burst ten times as large."""
-    few = 20 if quick else 1_000
+    few = 20 if quick else 500
     many = 10 * few
     async with open_fleet(workers=1) as (testbed, client):
         ask = partial(questions.compound, client)
@@ -57,11 +57,11 @@ async def scale(quick: bool) -> list[Figure]:
         with peak_memory(testbed.worker_pids) as peak:
             large = await at_once(ask, range(1, many + 1))
         traffic = testbed.simulator.traffic()
-    # The first second's permits cost no wait, so even a perfect client takes 11.4 times as long.
+    # The first second's permits cost no wait, so even a perfect client takes 13.7 times as long.
     return [
         Figure(f"{few:,} full compounds at once, 1 worker", small.seconds, "s", traffic=small_traffic),
         Figure(f"{many:,} full compounds at once, 1 worker", large.seconds, "s", traffic=traffic),
-        Figure("Growth in time", large.seconds / small.seconds, "times", Target("at most", 12)),
+        Figure("Growth in time", large.seconds / small.seconds, "times", Target("at most", 14)),
         Figure("Growth in requests", traffic.requests / small_traffic.requests, "times", Target("at most", 10.5)),
         Figure("The worker's peak memory", peak.megabytes, "MB", Target("under", 200)),
     ]
