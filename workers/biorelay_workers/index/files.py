@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import io
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
@@ -106,17 +106,20 @@ class TableFile:
         with _open_text(self.path) as (text, raw):
             for _ in range(self.header_line):
                 text.readline(MAX_HEADER_CHARACTERS)
-            reader = csv.reader(
-                text, delimiter=self.declared.separator, quotechar='"' if self.declared.quoted else None
-            )
-            for self.line, row in enumerate(reader, self.header_line + 1):  # noqa: B020 (`self` is not replaced)
+            for self.line, row in enumerate(self._split(text), self.header_line + 1):  # noqa: B020 (`self` is not replaced)
                 if len(row) == width:
                     yield pick(row)
-                elif row:
+                elif any(row):
                     raise self.fault(f"has {len(row)} of {width} columns, so the file is cut or damaged")
                 if not self.line % _ROWS_BETWEEN_REPORTS:
                     progress(label, raw.tell(), size)
         progress(label, size, size)
+
+    def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        separator = self.declared.separator
+        if self.declared.quoted:
+            return csv.reader(lines, delimiter=separator)
+        return (line.rstrip("\r\n").split(separator) for line in lines)  # Twice as fast as `csv`.
 
     def fault(self, what: str) -> BadFile:
         """The error for the last line that was read."""
