@@ -87,6 +87,7 @@ async def test_indexed_fields_are_those_of_the_full_record(indexes, ask):
 async def test_what_the_index_cannot_settle_goes_to_the_source(indexes, ask):
     retired = await ask("match_genes", symbols=["TP53", "8138"])
     assert [item["matches"][0]["id"] for item in retired["items"]] == ["NCBIGene:7157", "NCBIGene:5699"]
+    assert retired["provenance"]["source_version"] == "NCBI Gene 2026-01-05, HGNC 2026-01-02"
     brief = await ask("get_gene", entrez_id="NCBIGene:7157", brief=True)
     assert brief["summary"]
     others = [

@@ -220,12 +220,14 @@ class Call:
         """The provenance of everything fetched so far, so a handler takes it last."""
         has_parts = self._oldest_part < math.inf
         is_indexed = has_parts and self._all_indexed
+        # A reply that is partly from an index names its release too, as some of its verdicts rest on that.
+        releases = "; ".join(self._index_releases) or None
         return Provenance(
             source=self._source,
             retrieved_at=datetime.fromtimestamp(round(self._oldest_part if has_parts else time.time(), 3), UTC),
             cached=has_parts and self._all_cached,
             indexed=is_indexed,
-            source_version="; ".join(self._index_releases) if is_indexed else source_version,
+            source_version=releases if is_indexed else source_version or releases,
         )
 
     def _fill_from_index(self, fetches: tuple[Fetch[Any], ...]) -> tuple[Fetch[Any], ...]:
