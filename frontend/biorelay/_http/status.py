@@ -14,7 +14,7 @@ from biorelay._connection import Connection
 from biorelay._http.access import AccessControl
 from biorelay._http.api import JSON, PRIVATE_DATA, error_response, refusal_response
 from biorelay_contracts.errors import BiorelayError
-from biorelay_workers.monitoring.overview import Overview
+from biorelay_workers.monitoring.overview import CacheOverview, Overview
 
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),
@@ -29,12 +29,15 @@ _PAGE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
+_LARGE_CACHE_ENTRIES = 5_000
+_CACHE_SIZES_MAX_AGE = 60
+
 
 class StatusApi:
     """Answers with what `biorelay status --json` prints, or with all of it but the cache's size, which is costly."""
 
     def __init__(self, connection: Connection) -> None:
-        self._whole = _SharedSurvey(connection.overview)
+        self._whole = _SharedSurvey(_CacheSizes(connection).overview)
         self._without_cache_sizes = _SharedSurvey(partial(connection.overview, cache_sizes=False))
 
     def routes(self, access: AccessControl) -> list[Route]:
@@ -48,6 +51,27 @@ class StatusApi:
             return Response(await survey.result(), headers=PRIVATE_DATA, media_type=JSON)
         except BiorelayError as error:
             return error_response(error)
+
+
+class _CacheSizes:
+    """Measures a large cache once a minute at most, so that asking in a loop cannot keep the store busy."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._sizes: dict[str, CacheOverview | None] = {}
+        self._good_until = -math.inf
+
+    async def overview(self) -> Overview:
+        """The present state, with the cache's sizes as they were last measured."""
+        is_due = anyio.current_time() >= self._good_until
+        overview = await self._connection.overview(cache_sizes=is_due)
+        if not is_due:
+            for name, source in overview.sources.items():
+                source.cache = self._sizes.get(name)
+        elif sum(each.cache.entries for each in overview.sources.values() if each.cache) >= _LARGE_CACHE_ENTRIES:
+            self._sizes = {name: source.cache for name, source in overview.sources.items()}
+            self._good_until = anyio.current_time() + _CACHE_SIZES_MAX_AGE
+        return overview
 
 
 class _SharedSurvey:

@@ -36,8 +36,10 @@ COMMIT;
 
 # The clock starts anew with the machine, so a slot that begins in the future is from before a restart.
 _IS_HELD = "(begins <= ?2 AND ?2 < expires)"
-# A range, which uses the index: a status page asks for each source in turn, while permits wait.
+# A range, which uses the index.
 _STARTS_WITH = "key >= ?1 AND key < ?1 || char(0x10FFFF)"
+_USAGE_STEP = 1_000
+"""The entries that are measured in one transaction. Permits and cached calls get their turn between two."""
 
 
 class SqliteStore:
@@ -99,8 +101,21 @@ class SqliteStore:
         await self._run(write, writes=True)
 
     async def usage(self, prefix: str = "") -> CacheUsage:
-        query = f"SELECT count(*), coalesce(sum(size), 0) FROM cache WHERE {_STARTS_WITH}"
-        return CacheUsage(*await self._run(lambda db: db.execute(query, [prefix]).fetchone(), writes=False))
+        query = """
+            SELECT count(*), coalesce(sum(size), 0), max(key) || char(1) FROM (
+                SELECT key, size FROM cache WHERE key >= ?2 AND key < ?1 || char(0x10FFFF) ORDER BY key LIMIT ?3
+            )
+        """
+        entries, size, next_key = 0, 0, prefix
+
+        def measure(database: sqlite3.Connection) -> tuple[int, int, str]:
+            return tuple(database.execute(query, [prefix, next_key, _USAGE_STEP]).fetchone())
+
+        while True:
+            counted, measured, next_key = await self._run(measure, writes=False)
+            entries, size = entries + counted, size + measured
+            if counted < _USAGE_STEP:
+                return CacheUsage(entries, size)
 
     async def clear(self, prefix: str = "") -> int:
         query = f"DELETE FROM cache WHERE {_STARTS_WITH}"
