@@ -58,6 +58,12 @@ async def test_get_takes_any_spelling_of_any_id(agent, given, found):
     assert (await call(agent, "get", {"id": given}))["id"] == found
 
 
+@pytest.mark.parametrize("variant", ["rs113488022", "NM_004333.6:c.1799T>A"])
+async def test_get_gives_the_effects_of_a_variant(agent, variant):
+    (item,) = (await call(agent, "get", {"id": variant}))["items"]
+    assert "BRAF" in {effect["gene_symbol"] for allele in item["alleles"] for effect in allele["consequences"]}
+
+
 async def test_further_arguments_reach_the_operation(agent):
     page = await call(agent, "search", {"kind": "gene", "query": "Trp53", "organism": "mouse", "sessionId": "1"})
     assert (page["items"][0]["taxon_id"], page["warnings"][-1]["code"]) == (10090, "ignored_argument")
@@ -74,6 +80,11 @@ async def test_further_arguments_reach_the_operation(agent):
         ("call", {"operation": "get_gene", "arguments": "TP53"}, "by name"),
         ("get", {"id": "CHEMBL:1862"}, 'call(operation="get_activities")'),
         ("get", {"id": "CID2244"}, "Did you mean PubChem:CID2244?"),
+        ("get", {"id": "9500320"}, "Did you mean PMID:9500320 or "),
+        ("get", {"id": "pmcid:PMC3531190"}, "Did you mean PMC3531190?"),
+        ("get", {"id": "dbSNP:rs113488022"}, "Did you mean rs113488022?"),
+        ("get", {"id": "hgnc:11998"}, "Did you mean HGNC:11998?"),
+        ("get", {"id": "mondo:0009061"}, "Did you mean MONDO:0009061?"),
         ("get", {"id": "aspirin"}, "Call search"),
         ("get", {"id": "HGNC:99999999"}, "Call search"),
         ("get", {"gene_id": "NCBIGene:7157"}, "Did you mean id?"),

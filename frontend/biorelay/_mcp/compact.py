@@ -1,7 +1,7 @@
 """Compact mode: four tools that reach the whole catalogue, for agents that cannot afford a tool for each operation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -33,8 +33,18 @@ _FURTHER_LOOKUPS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "get_associations": ("disease_id", curies.DISEASE.canonical, curies.DISEASE.example),
     "get_articles": ("pmids", re.compile("(?:PMID|PubMed): ?[0-9]+", re.IGNORECASE).fullmatch, "PMID:9500320"),
     "get_full_text": ("article_id", re.compile("PMC[0-9]+").fullmatch, "PMC3531190"),
+    "predict_variant_effects": ("variants", re.compile(r"rs[0-9]+|\S+:[cgmnp]\.\S+").fullmatch, "rs113488022"),
 }
 """For ids that have no record: the operation that tells most about one, its argument, the ids' test and an example."""
+
+_NEAR_MISSES = {
+    "([0-9]{1,9})": "PMID:{}",
+    "(?:PMCID: ?)?PMC:?([0-9]+)": "PMC{}",
+    "(?:dbSNP:)?rs([0-9]+)": "rs{}",
+    "HGNC[:_ ]?([0-9]+)": "HGNC:{}",
+    "CHEBI[:_ ]?([0-9]+)": "CHEBI:{}",
+}
+"""Other spellings, in any letter case, of the ids that have no record of their own, and the spelling to suggest."""
 
 _CONVERSIONS = {
     "HGNC:[0-9]+": ("entrez", curies.NCBI_GENE),
@@ -79,7 +89,8 @@ class CompactToolset(Toolset):
         tools = [
             _tool(
                 "search",
-                f"Find ids by a name or words, best first. Pass an id to get. {further}, as describe lists them.",
+                "Find ids by a name or words, best first. Pass an id to get, or a pmid as PMID:9500320. "
+                f"{further}, as describe lists them.",
                 kind={"type": "string", "enum": list(self._searches), "description": "What to find."},
                 query={"type": "string", "description": "A name, symbol or words."},
                 organism={"type": "string", "description": "Name or taxon id, for genes, proteins and pathways."},
@@ -164,13 +175,20 @@ class CompactToolset(Toolset):
         for name, (argument, fits, _) in self._further.items():
             if fits(text):
                 return self.operations[name], argument, text
-        meant = " or ".join(filter(None, (kind.repair(text) for kind in self.records)))
+        meant = " or ".join(self._ids_meant(text))
         advice = f"Did you mean {meant}? Otherwise call" if meant else "Call"
         raise UnresolvedEntityError(
             f"{excerpt(text)!r} is not an id that get reads, such as {', '.join(self._example_ids())}.",
             f"{advice} search with a `kind` and a name as `query`, and pass the id of a result.",
             invalid_input=text,
         )
+
+    def _ids_meant(self, text: str) -> Iterator[str]:
+        """Every id that the text may stand for. An article's bare `pmid` looks just like a gene's number."""
+        for pattern, spelling in _NEAR_MISSES.items():
+            if found := re.fullmatch(pattern, text.strip(), re.IGNORECASE):
+                yield from {spelling.format(found[1])} - {text}
+        yield from filter(None, (kind.repair(text) for kind in [*self.records, curies.DISEASE]))
 
     async def _converted(self, text: str, send: Send) -> str:
         """The id under which the text's record is found, which is mostly the text itself."""
