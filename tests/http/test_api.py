@@ -10,6 +10,7 @@ import jsonschema
 import openapi_spec_validator
 import pytest
 
+from biorelay._http import status
 from biorelay._http.access import MAX_BODY_BYTES
 from biorelay._http.api import MAX_QUERY_BYTES
 from biorelay._http.status import _SharedSurvey
@@ -210,6 +211,47 @@ async def test_the_cache_is_measured_unless_that_is_declined(http):
     await http.post("/v1/get_compound", json=ASPIRIN)
     assert (await http.get("/status.json")).json()["sources"]["pubchem"]["cache"]["entries"] == 1
     assert "cache" not in (await http.get("/status.json?cache_sizes=false")).json()["sources"]["pubchem"]
+
+
+async def test_a_large_cache_is_measured_in_steps_and_once_a_minute(http, monkeypatch):
+    await http.get("/readyz")
+    store, entries = http.server.connection._own_worker.store, status._LARGE_CACHE_ENTRIES
+
+    async def state():
+        pubchem = (await http.get("/status.json")).json()["sources"]["pubchem"]
+        return pubchem["cache"], pubchem["activity"]["calls"]
+
+    await store.write({f"pubchem:{n:05}": b"x" for n in range(entries)} | {"pubchem;": b"x"}, 2**30)
+    measured = {"entries": entries, "bytes": 14 * entries}
+    with monkeypatch.context() as patch:
+        patch.setattr(status, "_CACHE_SIZES_MAX_AGE", 0)
+        assert await state() == (measured, 0)
+    await store.write({"pubchem:00000a": b""}, 2**30)
+    measured = {"entries": entries + 1, "bytes": 14 * (entries + 1)}
+    assert await state() == (measured, 0)
+    await http.post("/v1/get_compound", json=ASPIRIN)
+    assert await state() == (measured, 1)
+
+
+async def test_a_script_can_have_a_table_without_apostrophes(http):
+    async def ask(guard):
+        return await http.get("/v1/match_genes?symbols=SEPT9", headers=CSV | {"Biorelay-Formula-Guard": guard})
+
+    assert [rows(await ask(guard))[0]["input"] for guard in ("on", "Off")] == ["'SEPT9", "SEPT9"]
+    assert outcome(await ask("no")) == (400, "INVALID_ARGUMENT")
+
+
+@pytest.mark.parametrize(
+    ("path", "advice", "is_given"),
+    [
+        ("search_structures?structure=[Na+].[Cl-]", "%2B", True),
+        ("search_structures?structure=[Na%20].[Cl-]", "%2B", False),
+        ("get_compound?pubchem_id=PubChem:CID2244&fresh=true", "no-cache", True),
+        ("get_compound?pubchem_id=fresh", "no-cache", False),
+    ],
+)
+async def test_a_hint_names_a_cause_that_lies_in_http(http, path, advice, is_given):
+    assert (advice in (await http.get(f"/v1/{path}")).json()["error"]["recovery_hint"]) == is_given
 
 
 async def test_requests_that_arrive_during_a_survey_share_the_next():

@@ -38,6 +38,7 @@ JSON, CSV = "application/json", "text/csv"
 MAX_QUERY_BYTES = 64 * 1024
 """Room for the longest chemical structure, percent-encoded."""
 
+FORMULA_GUARD_HEADER = "Biorelay-Formula-Guard"
 CURSOR_HEADER = "Biorelay-Cursor"
 TOTAL_COUNT_HEADER = "Biorelay-Total-Count"
 WARNINGS_HEADER = "Biorelay-Warnings"
@@ -82,6 +83,7 @@ class OperationsApi:
         try:
             options = call_options(request, {})
             headers[REQUEST_ID_HEADER] = options.request_id
+            formula_guard = _wants_formula_guard(request)
             operation = _find_operation(request.path_params["operation"])
             arguments = await _read_arguments(request, operation)
             with _ending_on_disconnect(request):
@@ -89,11 +91,12 @@ class OperationsApi:
         except _StatusError as failure:
             return error_response(failure.error, failure.status, headers)
         except BiorelayError as error:
+            _add_http_advice(error, request)
             return error_response(error, headers=headers)
         except ClientDisconnect:
             return Response(status_code=400)  # Nobody is left to read it.
         if _prefers_csv(request.headers.get("Accept", "")):
-            return _csv_response(operation, json.loads(reply), headers)
+            return _csv_response(operation, json.loads(reply), headers, formula_guard=formula_guard)
         return Response(reply, headers=PRIVATE_DATA | headers, media_type=JSON)
 
 
@@ -167,8 +170,8 @@ def _read_query(query: bytes, operation: Operation[Any, Any]) -> Json:
     values: dict[str, list[str]] = {}
     for name, value in pairs:
         values.setdefault(name, []).append(value)
-    for name in operation.arguments.keys() - operation.request.list_arguments():
-        if len(values.get(name, ())) > 1:
+    for name, given in values.items():
+        if len(given) > 1 and name in operation.arguments and name not in operation.request.list_arguments():
             raise InvalidArgumentError(f"`{name}` is given twice, but it takes one value.", "Keep one of them.")
     return {name: given if len(given) > 1 else given[0] for name, given in values.items()}
 
@@ -176,6 +179,15 @@ def _read_query(query: bytes, operation: Operation[Any, Any]) -> Json:
 def _too_large(status: int, what: str, limit: int, hint: str) -> _StatusError:
     error = InvalidArgumentError(f"{what} takes at most {limit:,} bytes.", hint, reason=Reason.TOO_LARGE)
     return _StatusError(status, error)
+
+
+def _wants_formula_guard(request: Request) -> bool:
+    choice = request.headers.get(FORMULA_GUARD_HEADER, "").lower() or "on"
+    if choice not in ("on", "off"):
+        raise InvalidArgumentError(
+            f"{FORMULA_GUARD_HEADER} must be on or off.", "Correct it, or leave it out for on.", invalid_input=choice
+        )
+    return choice == "on"
 
 
 def _prefers_csv(accept: str) -> bool:
@@ -199,15 +211,26 @@ def error_response(error: BiorelayError, status: int | None = None, headers: Map
     return Response(error.envelope.encode(), status, {**PRIVATE_DATA, **retry, **headers}, JSON)
 
 
+def _add_http_advice(error: BiorelayError, request: Request) -> None:
+    """Extend the hint where the cause may lie in how HTTP carried the input, which a worker cannot know."""
+    refused = error.error.invalid_input or ""
+    if " " in refused and b"+" in request.scope["query_string"]:
+        error.error.recovery_hint += " In a URL, + means a space: write a plus sign as %2B."
+    elif refused == "fresh" and error.code == ErrorCode.INVALID_ARGUMENT:
+        error.error.recovery_hint += " For a fresh answer, send the header `Cache-Control: no-cache`."
+
+
 def refusal_response(refusal: Refusal) -> Response:
     """The envelope for a request that is not let in."""
     error = ServiceUnavailableError(refusal.message, refusal.hint, reason=Reason.UNAUTHORIZED, retryable=False)
     return error_response(error, refusal.status, refusal.headers)
 
 
-def _csv_response(operation: Operation[Any, Any], reply: Json, headers: dict[str, str]) -> Response:
+def _csv_response(
+    operation: Operation[Any, Any], reply: Json, headers: dict[str, str], *, formula_guard: bool
+) -> Response:
     """A reply's rows. The rest of its envelope goes into headers, so that a cut or doubtful table can be told."""
-    lines, omissions = delimited(operation, reply, ",")
+    lines, omissions = delimited(operation, reply, ",", formula_guard=formula_guard)
     pagination = reply.get("pagination", {})
     envelope = {
         CURSOR_HEADER: pagination.get("cursor"),

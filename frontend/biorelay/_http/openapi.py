@@ -31,6 +31,10 @@ _OPTIONS: dict[str, tuple[str, Schema]] = {
     protocol.REQUEST_ID_HEADER: ("Logged, and echoed by the reply.", _TEXT | {"maxLength": 200}),
     protocol.CALLER_HEADER: ("Who asks. A named token overrules it.", _TEXT | {"maxLength": 100}),
     protocol.CACHE_CONTROL_HEADER: ("`no-cache` asks for a fresh answer.", _TEXT),
+    api.FORMULA_GUARD_HEADER: (
+        "With CSV: `off` leaves out the apostrophe before text that a spreadsheet would take for a formula or a date.",
+        _TEXT | {"enum": ["on", "off"]},
+    ),
 }
 _REPLY_HEADERS = {
     protocol.REQUEST_ID_HEADER: "The request's, or a new one.",
@@ -105,7 +109,7 @@ def _path(operation: Operation[Any, Any]) -> Json:
 def _status_path() -> Json:
     success = {"description": "The status.", "content": {api.JSON: {"schema": model_schema(Overview)}}}
     responses = {"200": success} | {status: _link("responses", status) for status in ("401", "default")}
-    cache_sizes = {"type": "boolean", "default": True, "description": "Measure the cache, which is slow if it is full."}
+    cache_sizes = {"type": "boolean", "default": True, "description": "Include the cache's size, up to a minute old."}
     described = {"operationId": "status", "summary": "Sources, callers, workers and indexes", "responses": responses}
     return {"get": described | {"parameters": [{"name": "cache_sizes", "in": "query", "schema": cache_sizes}]}}
 
