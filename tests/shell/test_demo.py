@@ -1,13 +1,7 @@
 import os
 import re
 
-from biorelay._cli.demo import RESULTS
 from biorelay_simulator import generated
-from tests.support.repository import ROOT
-
-
-def test_the_demo_s_table_is_the_example():
-    assert RESULTS.read_bytes() == (ROOT / "examples" / "results.csv").read_bytes()
 
 
 def test_the_demo_needs_none_of_the_user_s_settings(biorelay_under_quota, simulator, monkeypatch, tmp_path):

@@ -16,7 +16,7 @@ from biorelay._annotate.earlier import earlier_kind, kept_cells
 from biorelay._annotate.index_advice import IndexAdvice
 from biorelay._annotate.job import Job, Track, no_tracking, open_job
 from biorelay._annotate.plan import ALL_FIELDS, KINDS, Plan
-from biorelay._cli.usage import FAILED, UsageError
+from biorelay._cli.usage import FAILED, UsageError, add_formula_guard_option
 from biorelay._connection import Connection, RequestCount
 from biorelay._provenance import read_provenance, write_provenance
 from biorelay._render.text import counted, note
@@ -47,12 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="OUT", help="Write a .csv, .tsv or .xlsx, or - for standard output.")
     add("--overwrite", action="store_true", help="Allow the result to replace the input file.")
     add("--fresh", action="store_true", help="Ask the sources again, ignoring the cache and any interrupted run.")
-    add(
-        "--no-formula-guard",
-        dest="formula_guard",
-        action="store_false",
-        help="Write CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
-    )
+    add_formula_guard_option(parser)
     add_reading_options(parser)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     exit_status = "The command exits 1 if a row is marked error. Run it again to fill in such rows."

@@ -14,7 +14,7 @@ from typing import Any
 
 from biorelay._cli.arguments import describe_operation, list_operations, read_arguments
 from biorelay._cli.asking import Ask, ask_through, call_options
-from biorelay._cli.usage import FAILED, UsageError, no_such
+from biorelay._cli.usage import FAILED, UsageError, add_formula_guard_option, no_such
 from biorelay._connection import Connection
 from biorelay._pages import follow_pages, with_largest_pages
 from biorelay._render.rows import more_pages, print_delimited
@@ -44,12 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-h", "--help", action="store_true", help="List the operations, or describe the one named.")
     add("--format", choices=FORMATS, help="The default is a table on a terminal, and JSON in a pipe or file.")
     add("--json", action="store_const", dest="format", const="json", help="Print JSON, like --format json.")
-    add(
-        "--no-formula-guard",
-        dest="formula_guard",
-        action="store_false",
-        help="Print CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
-    )
+    add_formula_guard_option(parser)
     add("--all", action="store_true", help="Fetch every page of the result, not only the first.")
     add("--save-image", metavar="FILE", help="Save a picture of the structure or network as a PNG.")
     add("--fresh", action="store_true", help="Ask the source, even if the answer is in the cache.")

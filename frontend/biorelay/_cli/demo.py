@@ -46,7 +46,7 @@ ENRICH_ARGUMENTS = (
     "-o terms.csv --plot terms.png --network hits.graphml"
 )
 RESULTS = files("biorelay._cli") / "demo_results.csv"
-"""The table of examples/results.csv, which an installed package would lack."""
+"""The example's table. It lies here to be installed with the package, and examples/results.csv links to it."""
 
 _SIMULATED = (
     "This demo uses no network. It starts a simulator of the sources on this machine, with their quotas and a "

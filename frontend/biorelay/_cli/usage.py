@@ -29,6 +29,16 @@ class Parser(argparse.ArgumentParser):
         self.exit(WRONG_USAGE, f"{self.prog}: {one_printable_line(message)}\nSee `{self.prog} --help`.\n")
 
 
+def add_formula_guard_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--no-formula-guard`, which every command that writes CSV or TSV has."""
+    parser.add_argument(
+        "--no-formula-guard",
+        dest="formula_guard",
+        action="store_false",
+        help="Write CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
+    )
+
+
 def no_such(kind: str, name: str, known: Collection[str]) -> str:
     """A message for an unknown name, with the one that was probably meant."""
     from biorelay_contracts.errors import excerpt
