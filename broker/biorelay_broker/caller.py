@@ -26,6 +26,7 @@ from biorelay_contracts.errors import (
 )
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import ERROR_HEADER, HEARTBEAT_HEADER, CallOptions, missed_deadline
+from biorelay_contracts.requests import Request
 from biorelay_contracts.validation import check_size
 
 OUTAGE_PATIENCE = 6.0
@@ -169,7 +170,7 @@ class Caller:
         self, operation: Operation[Any, Any], arguments: Mapping[str, Any], options: CallOptions
     ) -> bytes:
         """The reply as the worker sent it. An error envelope is raised."""
-        return await self.request(operation.subject, encode_arguments(arguments), options)
+        return await self.request(operation.subject, encode_arguments(arguments, operation.request), options)
 
     async def request(
         self, subject: str, body: bytes, options: CallOptions, outage_patience: float = OUTAGE_PATIENCE
@@ -322,12 +323,12 @@ async def open_caller(bus: Bus) -> AsyncIterator[Caller]:
             await subscription.stop()
 
 
-def encode_arguments(arguments: Mapping[str, Any]) -> bytes:
+def encode_arguments(arguments: Mapping[str, Any], model: type[Request] = Request) -> bytes:
     """A request's body for a Python caller's arguments."""
     text = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"), default=_as_json_value)
     # Broken text travels as it is, for the worker to refuse like any other bad JSON.
     body = text.encode(errors="surrogatepass")
-    check_size(body)
+    check_size(body, model)
     return body
 
 

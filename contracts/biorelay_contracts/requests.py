@@ -105,6 +105,7 @@ class Request(BaseModel):
         "Split the list into {parts:,} calls of at most {limit:,} items each. "
         "For a table of genes, proteins or compounds, use `biorelay annotate`."
     )
+    large_request_hint: ClassVar[str] = "Split the input over several calls, or use `biorelay annotate` for a table."
     """What to tell a caller whose list has too many items. It may name the `limit` and the number of `parts`."""
 
     @classmethod

@@ -54,19 +54,19 @@ _EXPECTED = {
 """What an argument must be, by the type of pydantic's error. A field's own validator raises ValueError with this."""
 
 
-def check_size(body: bytes) -> None:
+def check_size(body: bytes, model: type[Request] = Request) -> None:
     """Refuse a request that is too large for one message."""
     if len(body) > MAX_REQUEST_BYTES:
         raise InvalidArgumentError(
             f"A request takes at most {MAX_REQUEST_BYTES:,} bytes; you sent {len(body):,}.",
-            "Split the input over several calls.",
+            model.large_request_hint,
             reason=Reason.TOO_LARGE,
         )
 
 
 def parse_request(model: type[RequestT], body: bytes) -> RequestT:
     """The request that a JSON body holds. Raises a `BiorelayError` about the first thing that is wrong."""
-    arguments = decode_arguments(body)
+    arguments = decode_arguments(body, model)
     if unknown := [name for name in arguments if name not in model.model_fields]:
         raise unknown_argument(unknown[0], _best_guess(model, unknown[0], arguments), model.arguments())
     try:
@@ -106,9 +106,9 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", excerpt(name))]
 
 
-def decode_arguments(body: bytes) -> dict[str, Any]:
+def decode_arguments(body: bytes, model: type[Request] = Request) -> dict[str, Any]:
     """The JSON object that a request's body must be."""
-    check_size(body)
+    check_size(body, model)
     hint = 'Send the arguments as one flat JSON object, such as {"query": "aspirin"}.'
     try:
         arguments = from_json(body, allow_inf_nan=False)

@@ -132,8 +132,12 @@ class Trace(Reply):
 
 class EnrichGenes(PagedRequest):
     long_list_hint: ClassVar[str] = (
-        "Give at most {limit:,}. Parts of a list would not add up, so choose fewer genes by a stricter cut-off, "
-        "or use `biorelay enrich` with --direction or --gene-sets."
+        "Parts of a list would not add up. Choose `genes` by a stricter cut-off, leave the genes that were not "
+        "expressed out of `background`, or use `biorelay enrich`, which has --direction and --gene-sets."
+    )
+    large_request_hint: ClassVar[str] = (
+        "Parts of a background would not add up. Leave out the genes that were not expressed, give symbols or NCBI "
+        "gene numbers, which are shorter than Ensembl ids, or use `biorelay enrich`, which takes a table of any size."
     )
 
     genes: list[str] = Field(min_length=1, max_length=MAX_LIST_ITEMS, description="Symbols, gene or protein ids.")

@@ -39,7 +39,7 @@ def read_arguments(operation: Operation[Any, Any], words: Iterable[str], encodin
             raise _not_an_argument(operation, word, arguments)
         field = operation.arguments.get(name)
         if field and name in operation.request.list_arguments():
-            items = _read_list(name, value, encoding)
+            items = _read_list(operation, name, value, encoding)
             if items or field.is_required():
                 arguments.setdefault(name, []).extend(items)
         elif name in arguments and field:
@@ -49,9 +49,9 @@ def read_arguments(operation: Operation[Any, Any], words: Iterable[str], encodin
     return arguments
 
 
-def _read_list(name: str, value: str, encoding: str | None) -> list[Any]:
+def _read_list(operation: Operation[Any, Any], name: str, value: str, encoding: str | None) -> list[Any]:
     if value.startswith("@"):
-        return _read_file(value[1:], encoding)
+        return _read_file(operation, value[1:], encoding)
     try:
         return read_json_array(name, value) if is_json_array(value) else _split(value)
     except InvalidArgumentError as error:
@@ -89,7 +89,7 @@ def _items(texts: Iterable[str]) -> list[str]:
     return [text.strip() for text in unquoted if text.strip()]
 
 
-def _read_file(path: str, encoding: str | None) -> list[str]:
+def _read_file(operation: Operation[Any, Any], path: str, encoding: str | None) -> list[str]:
     """The items of a file, one a line. A file of one line is read like a list on the command line."""
     from biorelay._tables import TableError
     from biorelay._tables.files import Lines, take_snapshot
@@ -99,7 +99,7 @@ def _read_file(path: str, encoding: str | None) -> list[str]:
             decoded = Lines(snapshot, encoding)
             for assumption in decoded.notes:
                 note(f"@{path}: {assumption}")
-            lines = list(_within_limit(decoded, path))
+            lines = list(_within_limit(decoded, path, operation.request.large_request_hint))
     except TableError as error:
         raise UsageError(f"@{path}: {error}") from None
     items = _split(lines[0]) if len(lines) == 1 else _items(lines)
@@ -108,13 +108,13 @@ def _read_file(path: str, encoding: str | None) -> list[str]:
     return items
 
 
-def _within_limit(lines: Iterable[str], path: str) -> Iterator[str]:
+def _within_limit(lines: Iterable[str], path: str, hint: str) -> Iterator[str]:
     size = 0
     for line in filter(None, map(str.strip, lines)):
         size += len(line)
         if size > MAX_REQUEST_BYTES:
             problem = f"@{path} holds more than the {MAX_REQUEST_BYTES:,} bytes that one call takes."
-            raise UsageError(f"{problem} Split it, or use `biorelay annotate`.")
+            raise UsageError(f"{problem} {hint}")
         yield line
 
 

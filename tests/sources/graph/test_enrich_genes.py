@@ -1,6 +1,12 @@
+import json
+
 import pytest
 
+from biorelay_broker.caller import encode_arguments
+from biorelay_contracts.errors import InvalidArgumentError
 from biorelay_contracts.gene_lists import Found, match_to_string
+from biorelay_contracts.sources.graph import EnrichGenes
+from biorelay_contracts.validation import parse_request
 from biorelay_simulator import Fault
 from tests.support.pages import warning_codes
 
@@ -72,3 +78,13 @@ async def test_string_s_other_names_are_checked_against_ncbi():
         "loose",
         "STRING:4932.YDL017W",
     ]
+
+
+def test_a_background_that_is_too_large_to_send_is_not_to_be_split():
+    symbols = {"genes": ["TP53"], "background": [f"LINC{n:07}" for n in range(60_000)]}
+    assert len(parse_request(EnrichGenes, encode_arguments(symbols, EnrichGenes)).background) == 60_000
+    ids = {"genes": ["TP53"], "background": [f"ENSG{n:011}" for n in range(60_000)]}
+    with pytest.raises(InvalidArgumentError, match=r"would not add up.*symbols.*biorelay enrich"):
+        encode_arguments(ids, EnrichGenes)
+    with pytest.raises(InvalidArgumentError, match="would not add up"):
+        parse_request(EnrichGenes, json.dumps(ids).encode())
