@@ -109,6 +109,25 @@ def test_gene_sets_meet_the_table_in_any_form_and_work_offline_with_the_index(en
     assert list(terms()) == ["=A", "B"]
 
 
+def test_offline_a_stray_id_is_left_out_and_named_but_many_stop_the_command(enrich, biorelay, monkeypatch):  # noqa: F811
+    assert biorelay("index", "add", "genes").status == 0
+    monkeypatch.setenv("BIORELAY_OFFLINE", "1")
+    sets = save("my.gmt", "\t".join(["A", "", "TP53", "B3GNT0", *(f"SIM{n}" for n in range(1, 16))]))
+    ran = enrich([*HITS, *OTHERS, "HGNC:999999,1,0.5"], *WHERE, "--gene-sets", sets)
+    assert ran.status == 0, ran.err
+    left_out = [provenance()[part]["left_out"] for part in ("background", "gene_sets")]
+    assert left_out == [{"error": ["HGNC:999999"]}, {"error": ["B3GNT0"]}]
+    ran = enrich([*HITS, *(f"Q0098{n},1,0.5" for n in range(5))], *WHERE, "--gene-sets", sets)
+    assert (ran.status, "'Q00980'" in ran.err) == (1, True)
+
+
+def test_a_table_with_bare_spaces_between_its_cells_is_told_its_option(enrich):
+    rows, header = [row.replace(",", " ") for row in [*HITS, *OTHERS]], "change padj"
+    ran = enrich(rows, *WHERE, header=header)
+    assert (ran.status, "--delimiter space" in ran.err) == (2, True)
+    assert enrich(rows, *WHERE, "--delimiter", "space", header=header).status == 0
+
+
 @pytest.mark.parametrize("options", [(), ("--gene-sets", "my.gmt")])
 def test_proteins_are_matched_too(enrich, options):
     save("my.gmt", "hsa04115\t\tTP53\tMDM2")

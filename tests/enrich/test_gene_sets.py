@@ -4,7 +4,7 @@ from math import comb
 
 import pytest
 
-from biorelay._enrich.gene_sets import GeneSet, read_gene_sets, significance
+from biorelay._enrich.gene_sets import GeneSet, overlaps, read_gene_sets, significance
 from biorelay._tables import TableError
 
 GMT = "ONE\tfirst\tTP53\tMDM2\nTWO\t\tATM\n"
@@ -14,7 +14,7 @@ GMT = "ONE\tfirst\tTP53\tMDM2\nTWO\t\tATM\n"
 def test_the_values_are_those_of_exact_counting(size, drawn, count):
     chance, genes = random.Random(size), [str(n) for n in range(size)]
     pools = [chance.choice([genes, genes[: 2 * drawn]]) for _ in range(count)]
-    sets = [GeneSet("", "", frozenset(chance.sample(pool, chance.randint(1, 2 * drawn)))) for pool in pools]
+    sets = [set(chance.sample(pool, chance.randint(1, 2 * drawn))) for pool in pools]
     hits = set(genes[:drawn])
 
     def tail(members):
@@ -23,11 +23,22 @@ def test_the_values_are_those_of_exact_counting(size, drawn, count):
         )
         return sum(ways) / comb(size, drawn)
 
-    exact = [tail(each.members) for each in sets]
+    exact = [tail(each) for each in sets]
     adjusted = [min(q * count / rank for rank, q in enumerate(sorted(exact), 1) if q >= p) for p in exact]
-    p_values, fdrs = zip(*significance(sets, hits, size), strict=True)
+    counts = [(len(each & hits), len(each)) for each in sets]
+    p_values, fdrs = zip(*significance(counts, drawn, size), strict=True)
     assert p_values == pytest.approx(exact, rel=1e-8, abs=1e-300)
     assert fdrs == pytest.approx(adjusted, rel=1e-8, abs=1e-300)
+
+
+def test_a_set_that_must_have_its_hits_has_a_chance_of_exactly_one():
+    assert significance([(0, 2), (7, 9), (8, 10)], hits=8, background=10) == [(1.0, 1.0)] * 3
+
+
+def test_a_member_counts_once_and_only_within_the_background():
+    sets = [GeneSet("A", "", ("TP53", "p53", "TP53", "ATM", "KIT")), GeneSet("B", "", ("KIT",))]
+    found = overlaps(sets, {"TP53": "1", "p53": "1", "ATM": "2"}, {"up": {"1", "3"}, "down": {"4"}})
+    assert found == [(sets[0], 2, {"up": {"1"}, "down": set()})]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +53,8 @@ def test_the_values_are_those_of_exact_counting(size, drawn, count):
 def test_a_file_as_programs_save_it(tmp_path, content):
     (path := tmp_path / "h.all.v1.gmt").write_bytes(content)
     read = read_gene_sets(str(path))
-    assert (read.name, read.sets) == ("h.all.v1", [("ONE", "first", {"TP53", "MDM2"}), ("TWO", "", {"ATM"})])
+    sets = [(name, description, set(members)) for name, description, members in read.sets]
+    assert (read.name, sets) == ("h.all.v1", [("ONE", "first", {"TP53", "MDM2"}), ("TWO", "", {"ATM"})])
 
 
 @pytest.mark.parametrize(

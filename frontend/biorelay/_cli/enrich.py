@@ -11,7 +11,7 @@ import anyio
 
 from biorelay._annotate.plan import KINDS
 from biorelay._cli.annotate import READING_OPTIONS, add_reading_options, show_progress
-from biorelay._cli.usage import FAILED, UsageError
+from biorelay._cli.usage import FAILED, UsageError, add_formula_guard_option
 from biorelay._connection import Connection
 from biorelay._enrich.analysis import Question, Result, analyse, check_sizes
 from biorelay._enrich.gateway import Gateway, IncompleteError
@@ -58,12 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="OUT", help="Write a .csv, .tsv or .xlsx, or - for standard output.")
     add("--plot", metavar="PICTURE", help="Draw the leading terms as a .png, .svg or .pdf.")
     add("--network", metavar="GRAPHML", help="Write the hits' STRING network, with their rows' columns, as .graphml.")
-    add(
-        "--no-formula-guard",
-        dest="formula_guard",
-        action="store_false",
-        help="Write CSV and TSV without the apostrophes that keep a spreadsheet from changing text.",
-    )
+    add_formula_guard_option(parser)
     add_reading_options(parser)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = f"{_EXAMPLE}\n\n{textwrap.fill(_EPILOG, width=78)}"
@@ -184,19 +179,20 @@ def _open_results(options: argparse.Namespace, reading: dict[str, Any]) -> Abstr
     """Open the table. One with tested columns has its genes in the first, as R writes it, unless that is said."""
     if options.column or not (options.where or options.direction):
         return open_table(options.file, options.column, numeric_header=_NUMERIC_HEADER, **reading)
-    return _first_column(options.file, "--column", **reading)
+    return _first_column(options.file, **reading)
 
 
 @contextmanager
-def _first_column(path: str, option: str, **reading: Any) -> Iterator[Table]:
+def _first_column(path: str, **reading: Any) -> Iterator[Table]:
     """Open a table at its first column, if that plainly holds the genes. Numbers may be row numbers."""
     with open_table(path, "1", **reading) as table:
         name, values = table.column_name, table.layout.distinct
-        if (name and not sounds_like_header(name)) or 2 * sum(1 for each in values if NUMBER.fullmatch(each)) > len(
-            values
-        ):
+        if len(table.layout.header.names) == 1 and all(" " in each for each in values):
+            raise TableError(f"{path!r} reads as one column. If spaces separate its cells, give --delimiter space.")
+        are_numbers = 2 * sum(1 for each in values if NUMBER.fullmatch(each)) > len(values)
+        if are_numbers or (name and not sounds_like_header(name)):
             names = listing([each for each in table.layout.header.names if each.strip()])
-            raise TableError(f"Name the column of genes with {option}: one of {names}, or a number from 1.")
+            raise TableError(f"Name the column of genes with --column: one of {names}, or a number from 1.")
         yield table
 
 
@@ -205,7 +201,7 @@ def _read_background(options: argparse.Namespace) -> tuple[list[str], dict[str, 
     path, named = options.background, options.background_column
     attempts = [open_table(path, named, numeric_header=_NUMERIC_HEADER)]
     if not named and os.path.isfile(path):
-        attempts.append(open_table(path, options.column) if options.column else _first_column(path, "--column"))
+        attempts.append(open_table(path, options.column) if options.column else _first_column(path))
     problems = []
     for attempt in attempts:
         try:

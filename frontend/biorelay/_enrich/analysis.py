@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from biorelay._enrich.gateway import Gateway
-from biorelay._enrich.gene_sets import Collection, significance, within
+from biorelay._enrich.gene_sets import Collection, overlaps, significance
 from biorelay._enrich.selection import Hit, Selection, distinct
 from biorelay._tables.errors import listing
 from biorelay_contracts.curies import NCBI_GENE
@@ -111,7 +111,7 @@ def check_sizes(question: Question) -> None:
 async def analyse(question: Question, gateway: Gateway) -> Result:
     texts = distinct([*question.background, *question.hit_texts])
     if question.gene_sets:
-        result = _matched_lists(question, await gateway.to_genes(texts), fewest=1)
+        result = _matched_lists(question, await gateway.to_genes(texts, among=len(texts)), fewest=1)
         await _test_gene_sets(question.gene_sets, result, gateway)
     else:
         # STRING would add ten partners to a lone protein, and test those.
@@ -172,11 +172,10 @@ async def _test_at_string(question: Question, result: Result, gateway: Gateway) 
 
 async def _test_gene_sets(collection: Collection, result: Result, gateway: Gateway) -> None:
     members, known = collection.members, _known_names(result.found)
-    known |= await gateway.to_genes([text for text in members if text not in known])
+    known |= await gateway.to_genes([text for text in members if text not in known], among=len(members))
     result.members = {text: known[text] for text in members}
-    sets = within(
-        collection.sets, {text: gene.id for text, gene in result.members.items() if gene.id in result.background}
-    )
+    gene_of = {text: gene.id for text, gene in result.members.items() if gene.id in result.background}
+    sets = overlaps(collection.sets, gene_of, result.hits)
     if not sets:
         raise InvalidArgumentError(
             f"No set of {collection.path!r} has a gene of the background.",
@@ -187,12 +186,13 @@ async def _test_gene_sets(collection: Collection, result: Result, gateway: Gatew
     for direction, hits in result.hits.items():
         if direction in result.too_short:
             continue
-        terms = []
-        for (name, description, genes), (p_value, fdr) in zip(sets, significance(sets, hits, size), strict=True):
-            shared = sorted(symbols[gene] for gene in genes & hits)
-            fold = fold_enrichment(len(shared), len(hits), len(genes), size)
+        terms, counts = [], [(len(each.hits[direction]), each.size) for each in sets]
+        for each, (p_value, fdr) in zip(sets, significance(counts, len(hits), size), strict=True):
+            name, description, _ = each.gene_set
+            shared = sorted(symbols[gene] for gene in each.hits[direction])
+            fold = fold_enrichment(len(shared), len(hits), each.size, size)
             terms.append(
-                Term(direction, category, name, description, p_value, fdr, fold, len(shared), len(genes), shared)
+                Term(direction, category, name, description, p_value, fdr, fold, len(shared), each.size, shared)
             )
         result.terms += sorted(terms, key=lambda term: (term.fdr, term.p_value, term.term))
 

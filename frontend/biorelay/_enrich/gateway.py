@@ -11,6 +11,7 @@ from biorelay._annotate.steps import Answer, MatchStep, Pace, record_cells
 from biorelay._bulk import bulk_options
 from biorelay._connection import Connection
 from biorelay._provenance import SourceUse
+from biorelay._tables.errors import listing
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, ErrorCode, Reason
 from biorelay_contracts.gene_lists import Found, match_to_string, names_protein
@@ -54,11 +55,11 @@ class Gateway:
         """STRING's protein for each distinct text."""
         return await match_to_string(texts, partial(self._match_as, "gene", "symbol"), self._match_at_string)
 
-    async def to_genes(self, texts: Sequence[str]) -> dict[str, Found]:
-        """NCBI's gene for each distinct text. A protein's id leads there through UniProt."""
-        genes = await self._match_as("gene", "symbol", texts)
+    async def to_genes(self, texts: Sequence[str], among: int) -> dict[str, Found]:
+        """NCBI's gene for distinct texts of a list of `among`. A protein's id leads there through UniProt."""
+        genes = await self._match_as("gene", "symbol", texts, among)
         ids = [text for text in texts if genes[text].status in ("not_found", "invalid") and names_protein(text)]
-        proteins = await self._match_as("protein", "gene_symbol", ids)
+        proteins = await self._match_as("protein", "gene_symbol", ids, among)
         encoding = await self._match_as(
             "gene", "symbol", sorted({each.name for each in proteins.values() if each.name})
         )
@@ -81,8 +82,8 @@ class Gateway:
         self.string_version = self.string_version or pages[0].provenance.source_version
         return pages[0].model_copy(update={"interactions": [edge for page in pages for edge in page.interactions]})
 
-    async def _match_as(self, kind: str, name_field: str, texts: Sequence[str]) -> dict[str, Found]:
-        """Match the texts as `biorelay annotate` does."""
+    async def _match_as(self, kind: str, name_field: str, texts: Sequence[str], among: int = 0) -> dict[str, Found]:
+        """Match the texts as `biorelay annotate` does. If they are part of a list, `among` is its length."""
         if not texts:
             return {}
         with open_job(Plan(kind, self._organism), texts, self._connection, self._options) as job:
@@ -92,22 +93,26 @@ class Gateway:
                 raise IncompleteError(job.outage)
             answers = {text: job.match(text) for text in texts}
             failed = {text: answer for text, answer in answers.items() if answer.status == "error"}
-            if failed and not self._are_retired_numbers(failed, len(texts)):
-                raise IncompleteError(next(iter(failed.values())).note)
+            if failed and not self._can_leave_out(failed, among or len(texts)):
+                raise IncompleteError(
+                    f"{listing([*failed])} could not be looked up. {next(iter(failed.values())).note}"
+                )
             job.remove_journal()
         for message in () if failed else job.warnings:
             self._warn(message)
         return {text: _found(answer, name_field) for text, answer in answers.items()}
 
-    def _are_retired_numbers(self, failed: Mapping[str, Answer], total: int) -> bool:
-        """Whether these are only the few gene numbers that an index lacks, and that cannot be asked for offline.
+    def _can_leave_out(self, failed: Mapping[str, Answer], total: int) -> bool:
+        """Whether these are only strays that an index lacks, and that cannot be asked for offline.
 
-        Any other cause of SERVICE_UNAVAILABLE has stopped the job as an outage.
+        Such are retired gene numbers, and the odd name that looks like another kind of id. Any other cause of
+        SERVICE_UNAVAILABLE has stopped the job as an outage.
         """
         has_index = any(use.route == "indexed" for use in self._uses)
-        return (has_index or 10 * len(failed) <= total) and all(
-            answer.failure and answer.failure.code == ErrorCode.SERVICE_UNAVAILABLE and NCBI_GENE.repair(text)
-            for text, answer in failed.items()
+        are_few, are_numbers = 10 * len(failed) <= total, all(map(NCBI_GENE.repair, failed))
+        are_strays = (are_few or are_numbers) if has_index else (are_few and are_numbers)
+        return are_strays and all(
+            answer.failure and answer.failure.code == ErrorCode.SERVICE_UNAVAILABLE for answer in failed.values()
         )
 
     async def _match_at_string(self, texts: Sequence[str]) -> dict[str, Found]:

@@ -1,7 +1,8 @@
 """One's own gene sets: reading a GMT file, and testing its sets for over-representation."""
 
+import math
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,7 +20,8 @@ _WEIGHT = re.compile(r",[0-9]\.[0-9]+$")  # Enrichr's libraries have TP53,1.0.
 class GeneSet(NamedTuple):
     name: str
     description: str
-    members: frozenset[str]
+    members: tuple[str, ...]
+    """As the file lists them, perhaps with repeats. Thousands of hash sets would be slow to build and keep."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Collection:
 
     @cached_property
     def members(self) -> list[str]:
-        return sorted(frozenset[str]().union(*(each.members for each in self.sets)))
+        return sorted(set[str]().union(*(each.members for each in self.sets)))
 
 
 def read_gene_sets(path: str, encoding: str | None = None) -> Collection:
@@ -55,10 +57,10 @@ def read_gene_sets(path: str, encoding: str | None = None) -> Collection:
             if "\t" not in line:
                 raise TableError(f"Line {number} of {path!r} has no tab. {_FORM}")
             name, description, *cells = line.split("\t")
-            read = GeneSet(_unquoted(name), _unquoted(description), frozenset(filter(None, map(member, cells))))
+            read = GeneSet(_unquoted(name), _unquoted(description), tuple(filter(None, map(member, cells))))
             if not read.name:
                 raise TableError(f"The set in line {number} of {path!r} has no name. {_FORM}")
-            if sets.setdefault(read.name, read).members != read.members:
+            if (first := sets.setdefault(read.name, read)) is not read and {*first.members} != {*read.members}:
                 raise TableError(f"Line {number} of {path!r} has a second set named {quoted(read.name)}. Rename it.")
     if not any(each.members for each in sets.values()):
         raise TableError(f"{path!r} holds no set with a gene. {_FORM}")
@@ -71,20 +73,35 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"').strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
-def within(sets: Sequence[GeneSet], gene_of: Mapping[str, str]) -> list[GeneSet]:
-    """The sets that have a gene of the background, cut down to those genes. `gene_of` gives their ids."""
-    cut = (each._replace(members=frozenset(filter(None, map(gene_of.get, each.members)))) for each in sets)
-    return [each for each in cut if each.members]
+class Overlap(NamedTuple):
+    """What a set has in common with the background and with each list of hits."""
+
+    gene_set: GeneSet
+    size: int
+    """The number of its genes in the background."""
+    hits: dict[str | None, set[str]]
+    """By direction."""
 
 
-def significance(sets: Sequence[GeneSet], hits: Set[str], background_size: int) -> list[tuple[float, float]]:
-    """Each set's chance of holding at least as many hits as it does, and its Benjamini-Hochberg FDR."""
+def overlaps(sets: Sequence[GeneSet], gene_of: Mapping[str, str], hits: Mapping[str | None, set[str]]) -> list[Overlap]:
+    """The overlap of each set that has a gene of the background. `gene_of` gives those genes' ids."""
+    return [
+        Overlap(each, len(genes), {direction: ids & genes for direction, ids in hits.items()})
+        for each in sets
+        if (genes := set(filter(None, map(gene_of.get, each.members))))
+    ]
+
+
+def significance(counts: Sequence[tuple[int, int]], hits: int, background: int) -> list[tuple[float, float]]:
+    """For each set's number of hits and size, the chance of at least as many, and its Benjamini-Hochberg FDR."""
     from scipy.stats import false_discovery_control, hypergeom
 
-    counts = [(len(each.members & hits), len(each.members)) for each in sets]
-    # Many sets have the same two counts, and each tail is a long sum.
-    different = sorted(set(counts))
-    tails = hypergeom.sf([k - 1 for k, _ in different], background_size, [size for _, size in different], len(hits))
-    tail_of = dict(zip(different, tails.clip(0, 1).tolist(), strict=True))
-    p_values = [tail_of[each] for each in counts]
+    @cache
+    def tails(size: int) -> list[float]:
+        """The chance of at least 0, 1, 2 and so on. `hypergeom.sf` would sum anew for each, which is slow."""
+        # Summed from the smallest, so that a tiny tail keeps its digits.
+        sums = (math.e ** hypergeom.logpmf(range(min(size, hits), -1, -1), background, size, hits)).cumsum()[::-1]
+        return list((sums / sums[0]).tolist())
+
+    p_values = [tails(size)[shared] for shared, size in counts]
     return list(zip(p_values, false_discovery_control(p_values, method="bh").reshape(-1).tolist(), strict=True))
