@@ -117,6 +117,12 @@ async def test_a_list_in_a_query(http, query, inputs):
     assert [item["input"] for item in (await http.get(f"/v1/match_genes?{query}")).json()["items"]] == inputs
 
 
+@pytest.mark.parametrize("size", [10**6, MAX_BODY_BYTES + 1])
+async def test_a_background_that_is_too_large_is_not_to_be_split(http, size):
+    refused = await http.post("/v1/enrich_genes", content=b" " * size)
+    assert "biorelay enrich" in refused.json()["error"]["recovery_hint"]
+
+
 async def test_sizes_are_bounded(http):
     body = b" " * (MAX_BODY_BYTES + 1)
 

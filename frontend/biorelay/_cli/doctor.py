@@ -108,7 +108,7 @@ async def _check_all(sources: Sequence[Source], options: CallOptions) -> AsyncIt
     if any(finding.is_problem for finding in setup):
         return
     async with Connection() as connection:
-        overview = await connection.overview()
+        overview = await connection.overview(cache_sizes=False)
         yield (reported := list(_check_workers(overview)))
         if any(finding.is_problem for finding in reported):
             return

@@ -134,7 +134,7 @@ def _find_operation(name: str) -> Operation[Any, Any]:
 
 async def _read_arguments(request: Request, operation: Operation[Any, Any]) -> Json:
     """The arguments in the body, which is JSON whatever its declared type, or else those in the query."""
-    query, body = request.scope["query_string"], await _read_body(request)
+    query, body = request.scope["query_string"], await _read_body(request, operation)
     if not body:
         return _read_query(query, operation)
     if query:
@@ -142,10 +142,10 @@ async def _read_arguments(request: Request, operation: Operation[Any, Any]) -> J
             "The request has arguments both in its query and in its body.", "Send them all in one of the two."
         )
     # Windows tools begin a file with a byte order mark.
-    return decode_arguments(body.removeprefix(b"\xef\xbb\xbf"))
+    return decode_arguments(body.removeprefix(b"\xef\xbb\xbf"), operation.request)
 
 
-async def _read_body(request: Request) -> bytes:
+async def _read_body(request: Request, operation: Operation[Any, Any]) -> bytes:
     body, declared = bytearray(), int(request.headers.get("Content-Length", 0))
     if declared <= MAX_BODY_BYTES:
         async for chunk in request.stream():
@@ -153,7 +153,7 @@ async def _read_body(request: Request) -> bytes:
             if len(body) > MAX_BODY_BYTES:
                 break
     if max(declared, len(body)) > MAX_BODY_BYTES:
-        raise _too_large(413, "A body", MAX_BODY_BYTES, "Split the input over several calls.")
+        raise _too_large(413, "A body", MAX_BODY_BYTES, operation.request.large_request_hint)
     return bytes(body)
 
 
