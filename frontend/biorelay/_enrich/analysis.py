@@ -62,7 +62,7 @@ class Question:
         return [hit for hit in self.selection.hits if hit.direction == direction]
 
 
-@dataclass
+@dataclass(repr=False)  # As it ends, asyncio takes the repr of a task's result, which is slow for so many terms.
 class Result:
     """The matched lists and their terms. Ids are NCBI's for one's own gene sets, and otherwise STRING's."""
 
