@@ -204,7 +204,9 @@ class Plan:
 
     @property
     def prose_fields(self) -> list[str]:
-        return [name for name in self.fields if name in HAZARD_PROSE_FIELDS]
+        """The hazards' sentences, and with them the note, which warns that no data does not mean harmless."""
+        prose = [name for name in self.fields if name in HAZARD_PROSE_FIELDS]
+        return ["note", *prose] if prose else []
 
     @property
     def question(self) -> list[str]:

@@ -181,7 +181,7 @@ HAZARD_FIELDS = (
     "hazard_any_reference",
 )
 HAZARD_STATEMENT_FIELDS = HAZARD_FIELDS[-2:]
-HAZARD_PROSE_FIELDS = HAZARD_FIELDS[-3:]
+HAZARD_PROSE_FIELDS = HAZARD_FIELDS[-5:]
 ORTHOLOG_FIELDS = ("ortholog_id", "ortholog_symbol", "ortholog_type")
 
 
