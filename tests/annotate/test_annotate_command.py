@@ -270,7 +270,8 @@ def test_a_workbook_of_hazards_can_be_read(simulator, no_waits, tmp_path, save):
     cells = {name.value.removeprefix("biorelay_hazard_"): cell for name, cell in zip(*sheet.rows, strict=True)}
     assert "H314: Causes severe skin burns" in cells["statements"].value
     assert ("H331" in cells["statements"].value, "H331: Toxic" in cells["any_reference"].value) == (False, True)
-    assert all(cells[name].alignment.wrap_text for name in ("statements", "source", "biorelay_note"))
+    assert all(cells[name].alignment.wrap_text for name in ("statements", "source"))
+    assert sheet.column_dimensions[cells["biorelay_note"].column_letter].width > 50
     assert sheet.column_dimensions[cells["statements"].column_letter].width > 50
     assert sheet.freeze_panes == "A2"
 
