@@ -4,8 +4,9 @@
 way of calling `match_genes` and `match_proteins`.
 """
 
+import asyncio
 import re
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from biorelay_contracts.biology import gene_id, is_date, may_mean_missing
@@ -15,6 +16,7 @@ from biorelay_contracts.replies import MatchStatus
 
 # Narrower than the form of an entry name, which the symbols Y_RNA and Metazoa_SRP have too.
 _SPECIES_SUFFIX = re.compile(r"_(?:[A-Z]{5}|RAT|PIG|PEA)$", re.IGNORECASE)
+_TEXTS_A_TURN = 500
 
 
 class Found(NamedTuple):
@@ -46,10 +48,11 @@ async def match_to_string(texts: Collection[str], match_genes: Matcher, match_pr
     NCBI names the gene, and STRING is asked for its current symbol. Where that fails, as when STRING's name lags
     behind, it is asked for the text as it was given.
     """
-    protein_ids = set(filter(names_protein, texts))
+    protein_ids = set(await _select(names_protein, texts))
     skipped = protein_ids if 2 * len(protein_ids) > len(texts) else ()
     genes = dict(await match_genes([text for text in texts if text not in skipped]))
-    results = {text: gene for text, gene in genes.items() if not _is_worth_asking(text, gene, text in protein_ids)}
+    settled = await _select(lambda text: not _is_worth_asking(text, genes[text], text in protein_ids), genes)
+    results = {text: genes[text] for text in settled}
     known = {text: gene for text, gene in genes.items() if gene.status == "ok"}
     first = {text: known[text].name if text in known else text for text in texts if text not in results}
     results |= await _ask_string(first, known, match_genes, match_proteins)
@@ -59,6 +62,17 @@ async def match_to_string(texts: Collection[str], match_genes: Matcher, match_pr
     # NCBI says better than STRING why a text names nothing.
     results |= {text: genes[text] for text in genes.keys() - known.keys() if results[text].status == "not_found"}
     return {text: results[text] for text in texts}
+
+
+async def _select(passes: Callable[[str], bool], texts: Iterable[str]) -> list[str]:
+    """The texts that pass. Other tasks run meanwhile, or a long list would hold up a worker's heartbeats."""
+    chosen = []
+    for count, text in enumerate(texts, 1):
+        if passes(text):
+            chosen.append(text)
+        if count % _TEXTS_A_TURN == 0:
+            await asyncio.sleep(0)
+    return chosen
 
 
 def _is_worth_asking(text: str, gene: Found, is_protein: bool) -> bool:
@@ -74,7 +88,7 @@ async def _ask_string(
     """The protein of each text's query. One under another name counts if NCBI has that name for the same gene."""
     proteins = await match_proteins(list(dict.fromkeys(queries.values())))
     results = {text: proteins[query] for text, query in queries.items()}
-    doubtful = [text for text, query in queries.items() if _is_loose(query, genes.get(text), results[text])]
+    doubtful = await _select(lambda text: _is_loose(queries[text], genes.get(text), results[text]), queries)
     named = await match_genes(list(dict.fromkeys(results[text].name for text in doubtful if text in genes)))
     for text in doubtful:
         name = results[text].name

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -88,3 +89,14 @@ def test_a_background_that_is_too_large_to_send_is_not_to_be_split():
         encode_arguments(ids, EnrichGenes)
     with pytest.raises(InvalidArgumentError, match="would not add up"):
         parse_request(EnrichGenes, json.dumps(ids).encode())
+
+
+async def test_other_tasks_run_while_a_long_list_is_sorted():
+    turns = []
+
+    async def match(texts):
+        assert turns
+        return dict.fromkeys(texts, Found("not_found"))
+
+    asyncio.get_running_loop().call_soon(turns.append, "heartbeat")
+    assert len(await match_to_string([f"SIM{n}" for n in range(1_000)], match, match)) == 1_000
