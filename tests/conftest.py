@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import gzip
 import json
 import logging
@@ -25,6 +26,12 @@ RECORDINGS = os.environ.get("BIORELAY_RECORDINGS")
 def pytest_collection_modifyitems(items):
     """Start with the folders whose tests wait on real servers, so that the others run during those waits."""
     items.sort(key=lambda item: item.path.parent.name not in ("fleet", "upgrade", "benchmarks"))
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the modules and test items, which it would otherwise scan again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_make_parametrize_id(val, argname):

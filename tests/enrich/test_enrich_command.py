@@ -60,6 +60,12 @@ def test_a_gene_counts_once_against_the_tested_rows_and_all_that_is_left_out_is_
     ]
 
 
+def test_a_test_that_no_row_fails_draws_a_warning(enrich):
+    ran = enrich([*HITS, *OTHERS], *WHERE, "--where", "gene!=TP35")
+    assert (ran.status, ran.err.count("No row fails")) == (0, 1)
+    assert "No row fails the test gene!=TP35" in ran.err
+
+
 def test_row_names_need_no_column_and_a_workbook_has_numbers(enrich):
     assert enrich([*HITS, *OTHERS], *WHERE, "--category", "MF", header=",change,padj", out="out.xlsx").status == 0
     header, row = sheet_rows(Path("out.xlsx"))

@@ -37,4 +37,6 @@ def test_any_text_gets_an_answer_or_a_client_error(text, database):
     for path, names in ENDPOINTS.items():
         params = {"db": [database], "retmode": ["json"]} | {name: [text] for name in names.split()}
         [source] = [source for source in SOURCES if path.startswith(source.prefixes)]
-        assert source.reply(Request("GET", path.format(text), params, {})).status in (200, 400, 404)
+        # PubChem blames itself for a malformed structure in its fast searches.
+        expected = (200, 400, 404, 500) if "/compound/fast" in path else (200, 400, 404)
+        assert source.reply(Request("GET", path.format(text), params, {})).status in expected

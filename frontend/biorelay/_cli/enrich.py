@@ -236,6 +236,7 @@ def _describe_rows(columns: Columns, question: Question) -> str:
         )
     if columns.unnamed_rows:
         sentences.append(f"Left out as naming no gene: {counted(columns.unnamed_rows, 'row')}.")
+    sentences += [f"Warning: No row fails the test {test}, so check it." for test in selection.idle_tests]
     return " ".join(sentences)
 
 

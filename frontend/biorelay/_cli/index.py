@@ -1,7 +1,6 @@
 """`biorelay index`: listing, building, renewing and removing the local indexes."""
 
 import argparse
-import gc
 import os
 import signal
 import sys
@@ -127,8 +126,6 @@ def _existing(paths: Sequence[Path]) -> list[Path]:
 
 def _build(recipe: Recipe, settings: WorkerSettings, paths: Sequence[Path] = ()) -> bool:
     title = IndexInfo(name=recipe.name, taxon_id=recipe.taxon_id).title
-    # A build makes millions of rows and no cycles, so looking for those often would only cost time.
-    gc.set_threshold(200_000)
     # A scheduler or `docker stop` ends the build as Ctrl-C does, which clears its downloads away.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

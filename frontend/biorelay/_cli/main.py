@@ -35,6 +35,8 @@ COMMANDS = {
 
 INTERRUPTED = 130
 
+_SERVERS = ("worker", "mcp", "serve", "simulate")
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if "_ARGCOMPLETE" in os.environ:
@@ -100,10 +102,10 @@ def build_parsers(chosen: str) -> tuple[Parser, Parser | None]:
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     chosen, *rest = arguments or ["--help"]
-    if chosen in ("call", "annotate", "enrich"):
+    atexit.register(gc.freeze)  # Python would collect all garbage once more as it exits.
+    if chosen not in _SERVERS:
         # These mostly import modules and keep what they build. Collecting garbage would take a quarter of their time.
         gc.set_threshold(200_000)
-        atexit.register(gc.freeze)  # Python collects once more as it exits.
     parser, command = build_parsers(chosen)
     if command:
         options, unknown = command.parse_known_intermixed_args(rest)

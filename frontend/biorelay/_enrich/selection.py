@@ -149,6 +149,8 @@ class Selection:
     untested_rows: int
     columns: list[str]
     """The names of the tested columns."""
+    idle_tests: list[str]
+    """The tests that no row fails, as happens when the text after `!=` is mistyped."""
 
 
 def select(columns: Columns, conditions: Sequence[Condition], direction: str | None) -> Selection:
@@ -171,7 +173,9 @@ def select(columns: Columns, conditions: Sequence[Condition], direction: str | N
         raise TableError(_why_no_hits(columns, conditions, verdicts))
     genes = dict.fromkeys(gene for gene, has_value in zip(columns.genes, has_values, strict=True) if has_value)
     untested = distinct(gene for gene in columns.genes if gene not in genes)
-    return Selection(hits, [*genes], untested, has_values.count(False), distinct(columns.names[i] for i in indexes))
+    names = distinct(columns.names[index] for index in indexes)
+    idle = [each.text for each, passes in zip(conditions, verdicts, strict=True) if False not in passes]
+    return Selection(hits, [*genes], untested, has_values.count(False), names, idle)
 
 
 def distinct(texts: Iterable[str]) -> list[str]:

@@ -57,7 +57,9 @@ async def test_a_source_that_admits_nothing_more_leaves_a_gap(relay):
 
 async def test_every_hop_gets_the_callers_options_and_an_earlier_deadline(relay):
     ask, endpoints = relay
-    calls = {source: calls_to(endpoint) for source, endpoint in endpoints.items() if source != "hgnc"}
+    calls = {
+        source: calls_to(endpoints[source]) for source in ("graph", "pubchem", "chembl", "uniprot", "string", "entrez")
+    }
     await ask("trace_drug", CallOptions(20, "bulk", fresh=True, request_id="trace-1"), id="PubChem:CID5291")
     (outer,) = calls.pop("graph")
     assert all(calls.values())
