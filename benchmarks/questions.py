@@ -151,8 +151,9 @@ async def imatinib_trace(client: Operations) -> None:
 
 
 def _expect_whole(reply: Reply, found: object, wanted: object) -> None:
-    if reply.warnings:
-        raise PartialAnswerError(reply.warnings[0])
+    # A trace shows the partners that were asked for, and says that there are more.
+    if gaps := [warning for warning in reply.warnings if warning.code != "more_partners"]:
+        raise PartialAnswerError(gaps[0])
     expect(found, wanted)
 
 
