@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from biorelay_contracts.sources import SOURCE_NAMES, UPSTREAM_SOURCE_NAMES
 from biorelay_simulator.sources import addresses
-from biorelay_workers.registry import load_services
 
 TARGET = Path(__file__).parents[1] / "compose.yaml"
 
@@ -17,18 +17,17 @@ OWN_SETTINGS = {"entrez": ("NCBI_API_KEY", "NCBI_EMAIL"), "pubchem": ("BIORELAY_
 
 def render() -> str:
     """The Compose file, with a pool of workers for each source and its address in the simulated fleet."""
-    services = load_services()
-    pools = [line for name, service in services.items() for line in _pool(name, has_quota=bool(service.upstream))]
+    pools = [line for name in SOURCE_NAMES for line in _pool(name)]
     settings = [f"{name}: {url}" for name, url in addresses("http://simulator:8750").items()]
     text = TARGET.read_text(encoding="utf-8")
     return _fill(_fill(text, "a pool for each source", pools), "each source's address", settings)
 
 
-def _pool(source: str, has_quota: bool) -> Iterator[str]:
+def _pool(source: str) -> Iterator[str]:
     yield f"worker-{source}:"
     yield "  <<: *pool"
     yield f'  command: [biorelay, worker, {source}, --metrics, "0.0.0.0:9464"]'
-    if has_quota:
+    if source in UPSTREAM_SOURCE_NAMES:
         yield "  environment:"
         yield "    <<: *pool-environment"
         for name in (f"BIORELAY_{source.upper()}_PER_SECOND", *OWN_SETTINGS.get(source, ())):

@@ -6,8 +6,8 @@ from pathlib import Path
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.operation import Source
-from biorelay_contracts.sources import upstream_sources
-from biorelay_workers.registry import load_services
+from biorelay_contracts.sources import UPSTREAM_SOURCE_NAMES, upstream_sources
+from biorelay_workers.registry import read_upstreams
 
 INDEX = Path(__file__).parents[1] / "docs/sources/README.md"
 README = Path(__file__).parents[1] / "README.md"
@@ -33,11 +33,12 @@ def render_readme() -> str:
 
 
 def _quota(source: Source) -> str:
-    upstream = load_services([source.name])[source.name].upstream
-    if upstream is None:
+    if source.name not in UPSTREAM_SOURCE_NAMES:
         return "Uses those of the others"
-    quota = upstream(Environment({})).quota
-    with_key = {key: upstream(Environment({key: "placeholder"})).quota.per_second for key in API_KEYS}
+    quota = read_upstreams(Environment({}))[source.name].quota
+    with_key = {
+        key: read_upstreams(Environment({key: "placeholder"}))[source.name].quota.per_second for key in API_KEYS
+    }
     parts = [
         f"{quota.per_second} a second",
         *(f"or {rate} with `{key}`" for key, rate in with_key.items() if rate != quota.per_second),

@@ -9,6 +9,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from biorelay_contracts.directory import TITLE_OF_SOURCE
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.wording import did_you_mean
 
@@ -59,12 +60,10 @@ _SET_BY_KUBERNETES = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_[0-9]+_(TCP|UDP)")
 
 def all_settings() -> dict[str, str]:
     """`SETTINGS` with each source filled in."""
-    from biorelay_contracts.catalogue import SOURCES  # Most commands start sooner without it.
-
     return {
-        name.replace("<SOURCE>", source.name.upper()): meaning.replace("<SOURCE>", source.title)
+        name.replace("<SOURCE>", source.upper()): meaning.replace("<SOURCE>", title)
         for name, meaning in SETTINGS.items()
-        for source in SOURCES.values()
+        for source, title in TITLE_OF_SOURCE.items()
     }
 
 

@@ -191,10 +191,9 @@ def _read_settings(environment: Environment) -> "NatsSettings | WorkerSettings":
     if nats := read_nats_settings(environment):
         return nats
     # With NATS set, an interface holds no source logic, and starts faster by not importing it.
-    from biorelay_workers.registry import load_services
     from biorelay_workers.runtime.settings import read_worker_settings
 
-    return read_worker_settings(environment, load_services())
+    return read_worker_settings(environment)
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ from typing import Any
 from biorelay_jobs.tables.added import Naming
 from biorelay_jobs.tables.columns import Recogniser
 from biorelay_jobs.tables.table import Table, open_table
-from biorelay_workers.names.lists import GENE_ID_HEADER
+from biorelay_workers.names.numbers import GENE_ID_HEADER
 
 GENE_NUMBER_HEADER = f"{GENE_ID_HEADER}|gene"
 """The headers under which a column of numbers is taken for the genes, if no column is named."""

@@ -2,7 +2,7 @@ import pytest
 
 from biorelay import Client, InvalidArgumentError
 from biorelay_contracts.sources.chembl import MappedTargets
-from biorelay_jobs.annotate.plan import KINDS
+from biorelay_jobs.annotate.plan import Plan
 from biorelay_simulator import Fault, generated
 
 
@@ -55,7 +55,7 @@ async def test_many_genes_share_their_requests(client, simulator):
 
 def test_a_compound_that_fits_several_molecules_does_not_read_as_having_no_targets():
     item = MappedTargets(input="PubChem:CID1", status="ambiguous", matches=[], note="It may be CHEMBL:1, CHEMBL:2.")
-    answer = KINDS["compound"].mechanisms._answer(item, is_stale=False)
+    answer = Plan("compound", fields="targets").fetches[0]._answer(item, is_stale=False)
     assert answer.fields == {"targets": "unknown: see the note"}
     assert "CHEMBL:2" in answer.note
 

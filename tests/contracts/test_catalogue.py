@@ -2,15 +2,17 @@ import pytest
 
 from biorelay_contracts.catalogue import OPERATIONS, SOURCES, find_operation
 from biorelay_contracts.errors import InvalidArgumentError
-from biorelay_workers.registry import load_services
+from biorelay_workers.registry import find_services
 from scripts import generate_reference
-from scripts.generate import RENDERERS
+from scripts.generate import renderers
 from tests.support.repository import ROOT
+
+RENDERERS = dict(renderers())
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_each_operation_has_its_handler(source):
-    service = load_services([source])[source]
+    service = find_services([source])[source]
     assert {handler.operation for handler in service.handlers} == set(SOURCES[source].operations)
     assert len({lookup.name for lookup in service.lookups}) == len(service.lookups)
 

@@ -10,7 +10,6 @@ from biorelay_cli.logs import configure_logging
 from biorelay_contracts import settings
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.settings import SETTINGS, all_settings, misspelt_settings
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
 from tests.support.repository import ROOT
 
@@ -68,7 +67,7 @@ def test_the_code_reads_the_settings_of_the_table_and_no_others(own_logging):
     environment = Recording({"BIORELAY_NATS_URL": "nats://127.0.0.1:9"})
     read_lab_settings(environment)
     read_nats_settings(environment)
-    read_worker_settings(environment, load_services())
+    read_worker_settings(environment)
     read_http_settings(Address.parse("--http", "127.0.0.1:0"), environment)
     read_ignored_arguments(environment)
     configure_logging(environment)

@@ -163,8 +163,8 @@ def test_an_interrupted_drawing_leaves_all_the_old_files(enrich, monkeypatch):
 
 def test_the_slow_libraries_are_imported_only_when_asked_for():
     code = (
-        "import sys, biorelay_cli.commands.call, biorelay_workers.registry as registry; registry.load_services(); "
-        "assert 'numpy' not in sys.modules; import biorelay_cli.commands.enrich; "
+        "import sys, biorelay_cli.commands.call, biorelay_workers.registry as registry; "
+        "dict(registry.find_services()); assert 'numpy' not in sys.modules; import biorelay_cli.commands.enrich; "
         "assert not {'scipy', 'matplotlib', 'pandas', 'gseapy'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_workers.registry import load_services
+from biorelay_contracts.sources import UPSTREAM_SOURCE_NAMES
 from biorelay_workers.runtime.worker import DRAIN_GRACE
 from tests.fleet.deployment import SECRET_NAMES, SECRETS, compose_config, compose_file, mount_of
 from tests.support.repository import PACKAGES, ROOT
@@ -73,7 +73,7 @@ def test_the_simulated_fleet_is_cut_off_from_the_sources_and_the_real_fleet():
     assert not set().union(*map(networks, simulated.values())) & set().union(*map(networks, services().values()))
     assert all(compose_file()["networks"][network]["internal"] for network in networks(worker))
     assert worker["environment"]["BIORELAY_STORE_URL"].endswith("@sim-redis:6379")
-    for source in (name for name, service in load_services().items() if service.upstream):
+    for source in UPSTREAM_SOURCE_NAMES:
         assert worker["environment"][f"BIORELAY_{source.upper()}_URL"] == "http://simulator:8750"
 
 

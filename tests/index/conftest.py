@@ -5,7 +5,6 @@ import pytest
 
 from biorelay_contracts.environment import Environment
 from biorelay_workers.index.build import Recipe, build_index
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime import index_folder
 from biorelay_workers.runtime.settings import read_worker_settings
 from tests.shell.conftest import biorelay, biorelay_under_quota  # noqa: F401 (fixtures)
@@ -28,7 +27,7 @@ def build(simulator, tmp_path, monkeypatch):
     """
 
     def run(name, taxon_id=9606, *, whole=False, **texts):
-        settings = without_waits(read_worker_settings(Environment(os.environ), load_services()))
+        settings = without_waits(read_worker_settings(Environment(os.environ)))
         for file_name, text in texts.items():
             (tmp_path / file_name).write_bytes(gzip.compress(text if isinstance(text, bytes) else text.encode()))
         recipe = Recipe.of(settings.services, name, taxon_id)

@@ -1,7 +1,7 @@
 import pytest
 
 from biorelay_workers.names.chemistry import as_cas, as_inchikey, doubt_about_number, is_cas
-from biorelay_workers.names.lists import compound_numbers
+from biorelay_workers.names.numbers import compound_numbers
 
 ASPIRIN = "BSYNRYMUTXBXSQ-UHFFFAOYSA-N"
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from biorelay_contracts.errors import InvalidArgumentError
 from biorelay_workers.names.cells import clean_identifier
 from biorelay_workers.names.gene_cells import GeneCell, read_gene_cell
-from biorelay_workers.names.lists import gene_numbers
+from biorelay_workers.names.numbers import gene_numbers
 from biorelay_workers.names.proteins import read_protein_cell
 from biorelay_workers.sources.entrez.gene_pools import is_refseq
 from biorelay_workers.sources.uniprot.matching import _read_value

@@ -15,7 +15,6 @@ from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.protocol import CallOptions
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.http import HttpClient
 from biorelay_workers.runtime.settings import read_worker_settings
 from tests.network.damage import WHOLE_DAMAGES, changed_anyhow, inner_damages
@@ -41,7 +40,7 @@ async def send(simulator, caplog):
         assert not [record.exc_info for record in caplog.records if record.exc_info]
         return json.loads(reply)
 
-    worker_settings = without_waits(read_worker_settings(Environment(os.environ), load_services()))
+    worker_settings = without_waits(read_worker_settings(Environment(os.environ)))
     async with in_process(replace(worker_settings, retry_delays=(0,), cache_size=0)) as caller:
         yield send
 

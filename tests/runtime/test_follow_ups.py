@@ -18,7 +18,7 @@ async def get_polled(request, call):
     return Answer(value=await call.fetch(POLLED, request.key), provenance=call.provenance())
 
 
-POLLING = Service((Handler(GET, get_polled), SERVICE.handlers[1]), (POLLED, *SERVICE.lookups), SERVICE.upstream)
+POLLING = Service((Handler(GET, get_polled), SERVICE.handlers[1]), (POLLED, *SERVICE.lookups))
 
 
 async def call_with_a_pause_before_the_poll(toy, pause, timeout=120):

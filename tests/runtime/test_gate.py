@@ -96,7 +96,6 @@ async def test_permits_and_people_are_served_while_bulk_calls_compute():
     service = toy_source.Service(
         (Handler(toy_source.GET, toy_source.get), Handler(toy_source.SEARCH, heavy)),
         toy_source.SERVICE.lookups,
-        toy_source.SERVICE.upstream,
     )
     async with rig(service=service) as toy, anyio.create_task_group() as tasks:
         for _ in range(8):

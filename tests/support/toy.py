@@ -64,7 +64,7 @@ async def search(request, call):
 
 
 GET, SEARCH = (Operation("toy", name, name, name, Ask, Answer, Example({})) for name in ("get", "search"))
-SERVICE = Service((Handler(GET, get), Handler(SEARCH, search)), (ITEMS, EXTRAS, NAMES), lambda _: UPSTREAM)
+SERVICE = Service((Handler(GET, get), Handler(SEARCH, search)), (ITEMS, EXTRAS, NAMES))
 UPSTREAM = Upstream(
     URL,
     Quota(per_second=5),

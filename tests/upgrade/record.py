@@ -24,7 +24,7 @@ import redis
 from biorelay import Client
 from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_simulator import Fault, Simulator, generated
-from biorelay_workers.registry import load_services
+from biorelay_workers.registry import find_services
 from tests.support.servers import Process, program, redis_server, wait_until
 from tests.support.string_rows import edge_row
 from tests.upgrade.detour import detour_to
@@ -123,7 +123,7 @@ def record_sqlite(simulator):
     record_exchanges("sqlite-calls.jsonl", CALLS)
     del os.environ["BIORELAY_STORE_URL"]
     stored = Path("store.sqlite3").read_bytes()
-    for source, service in load_services().items():
+    for source, service in find_services().items():
         for lookup in service.lookups:
             if f"{source}:{lookup.name}:".encode() not in stored:
                 print(f"The store has no entry of {source}'s lookup {lookup.name}.")

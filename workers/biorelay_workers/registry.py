@@ -1,11 +1,24 @@
-"""Finds each source's package by its name in the catalogue."""
+"""Finds each source's modules by its name in the catalogue."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from biorelay_contracts.catalogue import SOURCES
-from biorelay_workers.kit import Service
+from biorelay_contracts.environment import Environment
+from biorelay_contracts.lazy import LazyMapping
+from biorelay_contracts.sources import UPSTREAM_SOURCE_NAMES
+from biorelay_workers.kit import Service, Upstream
 
 
-def load_services(names: Iterable[str] = SOURCES) -> dict[str, Service]:
-    return {name: importlib.import_module(f"biorelay_workers.sources.{name}").SERVICE for name in names}
+def find_services(names: Iterable[str] = SOURCES) -> Mapping[str, Service]:
+    """The services of these sources. Each is imported when it is first used, as most commands need one or two."""
+    return LazyMapping(names, lambda name: importlib.import_module(f"biorelay_workers.sources.{name}.service").SERVICE)
+
+
+def read_upstreams(environment: Environment, names: Iterable[str] = SOURCES) -> dict[str, Upstream]:
+    """The API of each of these sources that has one, with the source's own settings."""
+    return {
+        name: importlib.import_module(f"biorelay_workers.sources.{name}.upstream").upstream(environment)
+        for name in names
+        if name in UPSTREAM_SOURCE_NAMES
+    }

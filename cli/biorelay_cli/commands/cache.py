@@ -56,4 +56,4 @@ def _read_settings(environment: Environment) -> WorkerSettings:
         raise SettingsError(
             "With BIORELAY_NATS_URL set, the cache is the fleet's. Name the workers' store in BIORELAY_STORE_URL."
         )
-    return read_worker_settings(environment, {})
+    return read_worker_settings(environment, ())

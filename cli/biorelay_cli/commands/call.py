@@ -1,6 +1,6 @@
 """`biorelay call`: call one operation, with all its pages and its picture if asked, and print the reply.
 
-A cached call is nearly all imports, so the code for tables, graphs and files is imported only where it is used.
+A cached call is nearly all imports, so the code for pages, tables, graphs and files is imported only where it is used.
 """
 
 import argparse
@@ -10,11 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from biorelay._connection import Connection
-from biorelay._pictures import fetch_picture, picture_operation
-from biorelay._whole_tables import fetch_table
 from biorelay_cli.arguments import describe_operation, list_operations, read_arguments
 from biorelay_cli.asking import call_options
 from biorelay_cli.streams import write_to_stderr
@@ -26,7 +24,9 @@ from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT
 from biorelay_contracts.replies import Json, Reply
-from biorelay_jobs.pages import CallOperation, available_pages
+
+if TYPE_CHECKING:
+    from biorelay_jobs.pages import CallOperation
 
 FORMATS = ("table", "json", "csv", "tsv", "graphml")
 _FILE_FORMATS = ("csv", "tsv", "graphml")
@@ -108,6 +108,8 @@ async def _fetch(
         try:
             reply, error = await _fetch_pages(call, operation, arguments, options)
             if options.save_image is not None and not error:
+                from biorelay._pictures import fetch_picture
+
                 _save_picture(await fetch_picture(call, operation, arguments, reply), options.save_image)
         except BiorelayError as failure:
             error = failure
@@ -115,12 +117,15 @@ async def _fetch(
 
 
 async def _fetch_pages(
-    call: CallOperation[Any], operation: Operation[Any, Any], arguments: Json, options: argparse.Namespace
+    call: "CallOperation[Any]", operation: Operation[Any, Any], arguments: Json, options: argparse.Namespace
 ) -> tuple[Reply, BiorelayError | None]:
     """The pages that the options ask for. Only a format that can say that it stops early gets a part of them."""
     is_file = options.format in _FILE_FORMATS
     if not (is_file or options.all):
         return await call(operation, arguments), None
+    from biorelay._whole_tables import fetch_table
+    from biorelay_jobs.pages import available_pages
+
     with page_progress() as on_page:
         if not is_file:
             return await available_pages(call, operation, arguments, on_page)
@@ -132,6 +137,7 @@ async def _fetch_pages(
 
 
 def _check_picture(operation: Operation[Any, Any], path: str) -> None:
+    from biorelay._pictures import picture_operation
     from biorelay_jobs.tables.files import check_path
 
     if not picture_operation(operation):

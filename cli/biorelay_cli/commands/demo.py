@@ -36,7 +36,6 @@ from biorelay_jobs.enrich.options import EnrichOptions
 from biorelay_simulator import Simulator, generated
 from biorelay_workers.index.build import BuildFailed, Recipe, build_index
 from biorelay_workers.kit.index import GENE_INDEX, IndexInfo
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
 
 COMPOUND = "aspirin"
@@ -121,7 +120,7 @@ def _heading(console: Console, title: str) -> None:
 
 
 def _build_gene_index(environment: Environment) -> IndexInfo:
-    settings = read_worker_settings(environment, load_services())
+    settings = read_worker_settings(environment)
     return build_index(Recipe.of(settings.services, GENE_INDEX, HUMAN), settings, (), lambda label, done, total: None)
 
 

@@ -23,7 +23,6 @@ from biorelay_workers.index.build import (
     remove_index,
 )
 from biorelay_workers.kit.index import IndexInfo
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.index_folder import IndexFolder, index_folder
 from biorelay_workers.runtime.settings import WorkerSettings, read_worker_settings
 
@@ -57,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
     if options.paths and options.action != "add":
         raise UsageError("--from belongs to `biorelay index add`.")
     environment = Environment(os.environ)
-    settings, folder = read_worker_settings(environment, load_services()), index_folder(environment)
+    settings, folder = read_worker_settings(environment), index_folder(environment)
     succeeded = True
     if options.action == "add":
         succeeded = _add(_recipe(options, settings), settings, _existing(options.paths))

@@ -12,7 +12,6 @@ from biorelay_cli.logs import configure_logging
 from biorelay_cli.usage import source_name
 from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment, SettingsError
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
 
 EXAMPLES = ["biorelay worker pubchem string --metrics 127.0.0.1:9100"]
@@ -38,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
     nats = read_nats_settings(environment)
     if nats is None:
         raise SettingsError("A worker needs BIORELAY_NATS_URL, such as nats://127.0.0.1:4222.")
-    settings = read_worker_settings(environment, load_services(options.sources or SOURCES))
+    settings = read_worker_settings(environment, options.sources or SOURCES)
     listener = None if options.metrics is None else Address.parse("--metrics", options.metrics).listen()
     anyio.run(run_worker, nats, settings, listener)
     return 0

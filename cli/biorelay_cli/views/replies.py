@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from biorelay._render.table import warnings_of
 from biorelay_cli.streams import write_to_stderr
 from biorelay_cli.views.messages import note, print_json
-from biorelay_cli.views.rows import more_pages, print_delimited
 from biorelay_contracts.errors import BiorelayError
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.replies import Json
@@ -30,11 +28,16 @@ def print_reply(operation: Operation[Any, Any], reply: Json, chosen: str, *, for
         print(graphml(GRAPH_BUILDERS[operation.reply](reply)))
         _note_warnings(operation, reply)
     else:
+        from biorelay_cli.views.rows import print_delimited
+
         print_delimited(operation, reply, "," if chosen == "csv" else "\t", formula_guard=formula_guard)
         _note_warnings(operation, reply)
 
 
 def _note_warnings(operation: Operation[Any, Any], reply: Json) -> None:
+    from biorelay._render.table import warnings_of
+    from biorelay_cli.views.rows import more_pages
+
     for warning in warnings_of(reply):
         note(f"Warning: {warning}")
     if more := more_pages(operation, reply):

@@ -5,11 +5,16 @@ import pkgutil
 
 from biorelay_contracts.operation import Source
 
+SOURCE_NAMES = sorted(module.name for module in pkgutil.iter_modules(__path__))
+"""A new module in this package is found without being listed."""
+UPSTREAM_SOURCE_NAMES = [name for name in SOURCE_NAMES if name != "graph"]
+"""The sources that have an API of their own. `graph` is built on the others."""
+
+
+def load_source(name: str) -> Source:
+    source: Source = importlib.import_module(f"{__name__}.{name}").SOURCE
+    return source
+
 
 def upstream_sources() -> list[Source]:
-    """Every source that has an API of its own, by name. A new module in this package is found without being listed.
-
-    `graph` is left out, as it is built on the others.
-    """
-    names = (module.name for module in pkgutil.iter_modules(__path__) if module.name != "graph")
-    return [importlib.import_module(f"{__name__}.{name}").SOURCE for name in names]
+    return [load_source(name) for name in UPSTREAM_SOURCE_NAMES]

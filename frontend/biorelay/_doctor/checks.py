@@ -20,7 +20,6 @@ from biorelay_contracts.settings import misspelt_settings
 from biorelay_contracts.sources.graph import SOURCE as GRAPH
 from biorelay_contracts.wording import counted
 from biorelay_workers.monitoring.overview import Overview
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
 from biorelay_workers.runtime.stores import open_store
 
@@ -60,7 +59,7 @@ async def _check_setup(environment: Environment) -> list[Finding]:
             return [Finding("settings", Status.OK), *_misspelt_settings(), await _check_server(lab)]
         nats = read_nats_settings(environment)
         uses_a_store = not nats or environment.text("BIORELAY_STORE_URL")
-        store = read_worker_settings(environment, load_services()).store if uses_a_store else None
+        store = read_worker_settings(environment).store if uses_a_store else None
     except SettingsError as error:
         return [Finding("settings", Status.MISCONFIGURED, str(error))]
     return [

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from biorelay_contracts.page_urls import page_url
 from biorelay_contracts.replies import Match
-from biorelay_contracts.sources.graph import Ortholog
 from biorelay_contracts.sources.pubchem import Classification, CompoundHazards
 from biorelay_contracts.wording import sentences
 from biorelay_jobs.steps import Answer, MatchStep
 from biorelay_jobs.tables import CellValue
 from biorelay_jobs.tables.cells import LIST_SEPARATOR
+
+if TYPE_CHECKING:
+    from biorelay_contracts.sources.graph import Ortholog
 
 HAZARD_FIELDS = (
     "hazard_status",
@@ -70,7 +72,7 @@ class MechanismStep(MatchStep):
         return replace(answer, status="ok", matches=(), note=note, fields={field: cell or None})
 
 
-def ortholog_cells(orthologs: Sequence[Ortholog]) -> dict[str, CellValue]:
+def ortholog_cells(orthologs: Sequence["Ortholog"]) -> dict[str, CellValue]:
     """Lists of equal length, in which each ortholog has the same place."""
     columns = zip(*((each.id, each.symbol or "", each.type) for each in orthologs), strict=True)
     return {name: LIST_SEPARATOR.join(cells) for name, cells in zip(ORTHOLOG_FIELDS, columns, strict=False)}

@@ -13,7 +13,7 @@ from biorelay_contracts.organisms import taxon_id
 from biorelay_contracts.pacing import Pace
 from biorelay_contracts.replies import Keys, Model, Reply
 from biorelay_contracts.requests import BareNumbers
-from biorelay_contracts.sources import chembl, entrez, graph, pubchem, uniprot
+from biorelay_contracts.sources import entrez, pubchem, uniprot
 from biorelay_contracts.validation import closest
 from biorelay_contracts.wording import did_you_mean, sentences
 from biorelay_jobs.annotate.fields import (
@@ -33,7 +33,7 @@ from biorelay_jobs.tables.added import FIXED_FIELDS
 from biorelay_jobs.tables.cells import name_key
 from biorelay_jobs.tables.smiles import SMILES_HEADER
 from biorelay_workers.names.chemistry import as_inchikey
-from biorelay_workers.names.lists import CID_HEADER, compound_numbers, gene_numbers
+from biorelay_workers.names.numbers import CID_HEADER, compound_numbers, gene_numbers
 from biorelay_workers.names.proteins import names_protein
 
 HAZARDS = "hazards"
@@ -65,8 +65,8 @@ class Kind:
     """Gives the verdict on the bare numbers of a column with a header."""
     needs_organism: Callable[[Sequence[str]], bool]
     """Whether a column's values can be matched only within an organism."""
-    mechanisms: Step
-    """Fills the field that lists the other side of ChEMBL's mechanisms: drugs or targets."""
+    mechanism_field: str
+    """The field that lists the other side of ChEMBL's mechanisms: drugs or targets."""
     numeric_header: str = ""
     """A pattern for a header, in lower case and without spaces, which says that its numbers are of this kind."""
     brief_fields: tuple[str, ...] = ()
@@ -87,7 +87,7 @@ class Kind:
     def available_fields(self) -> list[str]:
         names = dict.fromkeys([*self.candidate.model_fields, *self.record.reply.model_fields, *self.cross_references])
         own = [name for name in names if name not in _NOT_FIELDS]
-        return [*own, *self.mechanisms.fields, *([HAZARDS] if self.hazards else [])]
+        return [*own, self.mechanism_field, *([HAZARDS] if self.hazards else [])]
 
     def has_field(self, name: str) -> bool:
         """Whether `fields` can ask for the column of this name."""
@@ -104,15 +104,6 @@ def _compound_pace(text: str) -> Pace:
     return pubchem.NAME_PACE
 
 
-def _mechanism_step(field: str, operation: Operation[Any, Any]) -> Step:
-    return MechanismStep(
-        f"Finding {field}", operation, {}, lambda _: chembl.MECHANISM_PACE, lambda _: {}, fields=[field]
-    )
-
-
-_DRUGS = _mechanism_step("drugs", chembl.MAP_DRUGS)
-_TARGETS = _mechanism_step("targets", chembl.MAP_TARGETS)
-
 KINDS = {
     "gene": Kind(
         match=entrez.MATCH_GENES,
@@ -123,7 +114,7 @@ KINDS = {
         record_pace=entrez.GENE_RECORD_PACE,
         judge_numbers=gene_numbers,
         needs_organism=bool,
-        mechanisms=_DRUGS,
+        mechanism_field="drugs",
         numeric_header=GENE_NUMBER_HEADER,
         brief_fields=entrez.BRIEF_FIELDS,
     ),
@@ -136,7 +127,7 @@ KINDS = {
         record_pace=pubchem.COMPOUND_RECORD_PACE,
         judge_numbers=compound_numbers,
         needs_organism=lambda texts: False,
-        mechanisms=_TARGETS,
+        mechanism_field="targets",
         numeric_header=CID_HEADER,
         hazards=pubchem.GET_COMPOUND_HAZARDS,
     ),
@@ -149,7 +140,7 @@ KINDS = {
         record_pace=uniprot.PROTEIN_RECORD_PACE,
         judge_numbers=gene_numbers,
         needs_organism=lambda texts: not all(map(names_protein, texts)),
-        mechanisms=_DRUGS,
+        mechanism_field="drugs",
     ),
 }
 
@@ -185,15 +176,15 @@ class Plan:
 
         self.fields = [name for name in dict.fromkeys([*self.kind.default_fields, *chosen]) if name != HAZARDS]
         from_match = [name for name in self.fields if name in self.kind.candidate.model_fields or name == "url"]
-        from_record = [name for name in self.fields if name not in (*from_match, *self.kind.mechanisms.fields)]
+        from_record = [name for name in self.fields if name not in (*from_match, self.kind.mechanism_field)]
         indexed = from_record if kind == "gene" and set(from_record).issubset(entrez.INDEXED_FIELDS) else []
         options = {"indexed_fields": indexed} if indexed else {}
         self.match = MatchStep(
             "Matching", self.kind.match, options, self.kind.match_pace, partial(record_cells, from_match)
         )
         self.fetches: list[Step] = [self._record_step(from_record)] if from_record else []
-        if set(self.kind.mechanisms.fields).issubset(chosen):
-            self.fetches.append(self.kind.mechanisms)
+        if self.kind.mechanism_field in chosen:
+            self.fetches.append(_mechanism_step(self.kind.mechanism_field))
         if self.orthologs:
             self.fields += ORTHOLOG_FIELDS
             self.fetches.append(_ortholog_step(self.orthologs))
@@ -249,7 +240,18 @@ class Plan:
         return FetchStep("Fetching fields", kind.record, options, lambda curie: pace, cells, fields=names)
 
 
+def _mechanism_step(field: str) -> Step:
+    from biorelay_contracts.sources import chembl  # Most jobs start sooner without it.
+
+    operation = chembl.MAP_DRUGS if field == "drugs" else chembl.MAP_TARGETS
+    return MechanismStep(
+        f"Finding {field}", operation, {}, lambda _: chembl.MECHANISM_PACE, lambda _: {}, fields=[field]
+    )
+
+
 def _ortholog_step(organism: str) -> Step:
+    from biorelay_contracts.sources import graph  # It imports every other source.
+
     options = {"organism": organism}
     return OrthologStep("Finding orthologs", graph.MAP_ORTHOLOGS, options, lambda _: graph.ORTHOLOG_PACE, lambda _: {})
 

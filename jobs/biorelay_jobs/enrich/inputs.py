@@ -24,7 +24,7 @@ from biorelay_workers.enrichment.matching import GeneList
 from biorelay_workers.enrichment.members import SetFile
 from biorelay_workers.enrichment.question import Question
 from biorelay_workers.enrichment.terms import Subset
-from biorelay_workers.names.lists import gene_numbers
+from biorelay_workers.names.numbers import gene_numbers
 
 
 @dataclass(frozen=True, repr=False)

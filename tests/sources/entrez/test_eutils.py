@@ -5,15 +5,15 @@ from biorelay_contracts.errors import UpstreamError
 from biorelay_simulator import Fault, generated
 from biorelay_simulator.sources.entrez import formats
 from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure
-from biorelay_workers.sources.entrez import api
+from biorelay_workers.sources.entrez import upstream
 from tests.support.entrez import answer_with
 
 KEY = "0123456789abcdef"
 
 
 def test_a_key_raises_the_quota_and_is_a_secret():
-    without = api.upstream(Environment({}))
-    with_key = api.upstream(Environment({"NCBI_API_KEY": KEY, "NCBI_EMAIL": "lab@example.org"}))
+    without = upstream.upstream(Environment({}))
+    with_key = upstream.upstream(Environment({"NCBI_API_KEY": KEY, "NCBI_EMAIL": "lab@example.org"}))
     assert (without.quota.per_second, without.identity) == (3, {"tool": "biorelay"})
     assert (with_key.quota.per_second, with_key.secrets) == (10, (KEY,))
     assert with_key.identity == {"tool": "biorelay", "email": "lab@example.org", "api_key": KEY}
@@ -22,7 +22,7 @@ def test_a_key_raises_the_quota_and_is_a_secret():
 @pytest.mark.parametrize(("variable", "value"), [("NCBI_API_KEY", f'"{KEY}"'), ("NCBI_EMAIL", "nobody")])
 def test_a_malformed_setting_is_named_but_not_shown(variable, value):
     with pytest.raises(SettingsError, match=variable) as raised:
-        api.upstream(Environment({variable: value}))
+        upstream.upstream(Environment({variable: value}))
     assert value not in str(raised.value)
 
 
@@ -104,7 +104,7 @@ async def test_every_request_is_a_post_that_names_the_tool(ask, simulator):
 )
 def test_real_failures(recording, name, raised):
     with pytest.raises(raised):
-        api.check(recording("entrez", name))
+        upstream.check(recording("entrez", name))
 
 
 async def test_batches_shrink_when_their_json_is_too_large(ask, simulator, monkeypatch):

@@ -6,7 +6,6 @@ import pytest
 from biorelay._connection import in_process
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.protocol import CallOptions
-from biorelay_workers.registry import load_services
 from biorelay_workers.runtime.settings import read_worker_settings
 from tests.support.relay import asker, without_waits
 
@@ -14,7 +13,7 @@ from tests.support.relay import asker, without_waits
 @pytest.fixture
 async def relay(simulator):
     """A way to ask, and each source's endpoint."""
-    settings, workers = without_waits(read_worker_settings(Environment(os.environ), load_services())), []
+    settings, workers = without_waits(read_worker_settings(Environment(os.environ))), []
     async with in_process(settings, workers.append) as caller:
         yield asker(caller), workers[0].endpoints
 

@@ -8,8 +8,9 @@ from biorelay_contracts.errors import UpstreamError
 from biorelay_simulator import Fault, generated
 from biorelay_simulator.sources.opentargets import FAILING_DISEASE, GENERATED_DISEASE
 from biorelay_workers.kit import SourceFailure
-from biorelay_workers.sources.opentargets import SERVICE, api, associations, candidates, diseases, genes
+from biorelay_workers.sources.opentargets import associations, candidates, diseases, genes, upstream
 from biorelay_workers.sources.opentargets.associations import Question
+from biorelay_workers.sources.opentargets.service import SERVICE
 from tests.support.pages import all_items, warning_codes
 from tests.support.replies import response
 
@@ -104,7 +105,7 @@ def test_recorded_search_is_trusted_only_if_it_holds_only_diseases(recorded):
 
 def test_recorded_refusal_shows_the_message(recording):
     with pytest.raises(UpstreamError, match="expected value of type"):
-        api.check(recording("opentargets", "error_400_bad_variable.json"))
+        upstream.check(recording("opentargets", "error_400_bad_variable.json"))
 
 
 def test_fewer_candidates_than_counted_are_not_whole():

@@ -2,7 +2,7 @@ import pytest
 
 from biorelay_contracts.errors import UnresolvedEntityError
 from biorelay_workers.kit import InputRejected, SourceBusy, SourceFailure, parse_png
-from biorelay_workers.sources.pubchem import api, compounds, search
+from biorelay_workers.sources.pubchem import compounds, search, upstream
 from biorelay_workers.sources.pubchem.hazards import parse_hazards, read_statement
 from biorelay_workers.sources.pubchem.search import Search
 from tests.support.replies import response
@@ -28,7 +28,7 @@ def test_real_properties_keep_their_zeros(recording):
     reply = recording("pubchem", "properties_batch_old_and_new_names_requested.json")
     hexane = compounds.parse_properties(reply, [9554, 74483, 8058, 702])[8058]
     assert (hexane.tpsa, hexane.charge, hexane.h_bond_donors, hexane.exact_mass) == (0, 0, 0, 86.109550447)
-    assert api.pace(reply.headers) == 1
+    assert upstream.pace(reply.headers) == 1
 
 
 def test_real_synonyms_give_links_from_the_whole_list(recording):
@@ -61,7 +61,7 @@ def test_a_real_compound_may_lack_synonyms(recording):
 )
 def test_real_searches(recording, file, cids):
     reply = recording("pubchem", file)
-    api.check(reply)
+    upstream.check(reply)
     assert search.parse_cids(reply, [ANY_SEARCH]) == {ANY_SEARCH: cids}
 
 
@@ -146,7 +146,7 @@ def test_a_404_for_many_cids_condemns_none_of_them():
 )
 def test_failures_do_not_pass_for_answers(reply, failure):
     with pytest.raises(failure):
-        api.check(reply)
+        upstream.check(reply)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_failures_do_not_pass_for_answers(reply, failure):
 )
 def test_pace(colours, share):
     header = "Request Count status: {} (1%), Request Time status: {} (1%), Service status: {} (1%)"
-    assert api.pace({"x-throttling-control": header.format(*colours)}) == share
+    assert upstream.pace({"x-throttling-control": header.format(*colours)}) == share
 
 
 @pytest.mark.parametrize("body", [b"<html></html>", b"\x89PNG\r\n\x1a\ncut off"])

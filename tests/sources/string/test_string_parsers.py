@@ -5,7 +5,7 @@ import pytest
 
 from biorelay_contracts.errors import AmbiguousQueryError, InvalidArgumentError
 from biorelay_workers.kit import InputRejected, SourceFailure
-from biorelay_workers.sources.string import api, enrichment, networks, partners, proteins
+from biorelay_workers.sources.string import api, enrichment, networks, partners, proteins, upstream
 from biorelay_workers.sources.string.partners import PartnerQuery
 from biorelay_workers.sources.string.proteins import Name
 from tests.support.replies import response
@@ -102,10 +102,10 @@ def test_a_real_version(recording):
 
 def test_real_errors(recording):
     nothing = recording("string", "error_404_nothing_found.json")
-    api.check(nothing)
+    upstream.check(nothing)
     assert api.rows_of(nothing) == []
     with pytest.raises(AmbiguousQueryError, match=r"named '4'\. Note"):
-        api.check(recording("string", "error_400_unknown_organism.json"))
+        upstream.check(recording("string", "error_400_unknown_organism.json"))
 
 
 @pytest.mark.parametrize(
@@ -121,4 +121,4 @@ def test_real_errors(recording):
 )
 def test_failures_do_not_pass_for_answers(reply, failure):
     with pytest.raises(failure):
-        api.check(reply)
+        upstream.check(reply)

@@ -1,6 +1,6 @@
-"""Working through a long list, asking another operation about one, and finding the genes behind a list of names."""
+"""Working through a long list, and asking another operation about one."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import anyio
@@ -8,10 +8,7 @@ import anyio
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.pacing import Pace
-from biorelay_contracts.requests import BareNumbers
-from biorelay_contracts.sources.entrez import GENE_PACE, INFER_ORGANISM, MATCH_GENES, MatchedGene
 from biorelay_workers.kit.call import Call
-from biorelay_workers.names.lists import sample_of
 from biorelay_workers.names.results import MatchResult
 
 ResultT = TypeVar("ResultT")
@@ -65,18 +62,3 @@ async def match_list(
     if refusals:
         raise refusals[0]
     return results
-
-
-async def taxon_of_list(call: Call, values: Collection[str]) -> int:
-    """The organism of a list that names none. Raises `organism_needed` if the list does not show it."""
-    return (await call.ask(INFER_ORGANISM, values=sample_of(values))).taxon_id
-
-
-async def genes_of_names(
-    call: Call, names: Sequence[str], organism: str, numbers: BareNumbers
-) -> dict[str, MatchResult[MatchedGene]]:
-    """What match_genes says of each name. In an organism of which NCBI has no genes, none is found."""
-    try:
-        return await match_list(call, MATCH_GENES, GENE_PACE, names, organism=organism, numbers=numbers)
-    except AmbiguousQueryError as error:
-        return dict.fromkeys(names, MatchResult.not_found(error.error.message))

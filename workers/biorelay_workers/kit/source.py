@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
-from biorelay_contracts.environment import Environment
 from biorelay_contracts.operation import Operation, ReplyT, RequestT
 from biorelay_workers.kit.call import Call
 from biorelay_workers.kit.index import IndexPart
@@ -26,7 +25,11 @@ class Quota:
 
 @dataclass(frozen=True)
 class Upstream:
-    """A source's HTTP API: where it is, what it allows, and how it reports failure."""
+    """A source's HTTP API: where it is, what it allows, and how it reports failure.
+
+    Each source's module `upstream` has a function of that name, which makes one from the settings. Every process reads
+    all of them at its start, so that module imports none of the source's models or handlers.
+    """
 
     url: str
     """Scheme and host. `BIORELAY_<SOURCE>_URL` replaces them."""
@@ -61,13 +64,11 @@ class Handler(Generic[RequestT, ReplyT]):
 
 @dataclass(frozen=True)
 class Service:
-    """A source as a worker serves it. Each source's package defines one, named `SERVICE`."""
+    """A source as a worker serves it. Each source's module `service` defines one, named `SERVICE`."""
 
     handlers: tuple[Handler[Any, Any], ...]
     lookups: tuple[Lookup[Any, Any], ...] = ()
     """All that its handlers fetch. Using another is an error, as workers could not batch it together."""
-    upstream: Callable[[Environment], Upstream] | None = None
-    """Reads the source's own settings. None for a service that only calls other operations."""
     calls: tuple[str, ...] = ()
     """The other sources whose operations its handlers call. Calling another is an error."""
     indexes: tuple[IndexPart, ...] = ()

@@ -99,10 +99,9 @@ async def open_survey(environment: Environment) -> AsyncIterator[Callable[[], Aw
         async with open_nats_bus(nats, "biorelay status") as bus:
             yield partial(survey_fleet, bus)
     else:
-        from biorelay_workers.registry import load_services
         from biorelay_workers.runtime.settings import read_worker_settings
 
-        yield partial(survey_machine, read_worker_settings(environment, load_services()))
+        yield partial(survey_machine, read_worker_settings(environment))
 
 
 async def survey_fleet(bus: Bus) -> Overview:

@@ -45,3 +45,22 @@ def clean_identifier(text: str) -> str:
     if text.isalnum() and text.isascii():
         return text
     return plain_dashes(one_line(clean_text(text)))
+
+
+# Words that stand where a value is missing
+
+_PLACEHOLDER = re.compile(r"n/?a|n\.?d\.?|nan|none|null|unknown", re.IGNORECASE)
+_ORDINARY_WORDS = frozenset(
+    {"total", "sum", "mean", "average", "missing", "control", "blank", "empty", "other"}
+    | {"gene", "genes", "symbol", "true", "false"}
+)
+
+
+def may_mean_missing(symbol: str) -> bool:
+    """Whether the text is a common word for a missing value, such as R's NA. Some genes bear such a name."""
+    return bool(_PLACEHOLDER.fullmatch(symbol))
+
+
+def is_filler(text: str) -> bool:
+    """Whether the text is a word that tables have among their values, such as NA or a last row's Total."""
+    return text.lower() in _ORDINARY_WORDS or may_mean_missing(text)

@@ -7,8 +7,8 @@ holds is decided in `sources/entrez/matching.py`, where the whole cell is tried 
 import re
 from typing import NamedTuple
 
-from biorelay_workers.names.cells import clean_identifier
-from biorelay_workers.names.genes import SELF_EVIDENT_ID, AnyId, any_id, as_accession, gene_id, may_mean_missing
+from biorelay_workers.names.cells import clean_identifier, may_mean_missing
+from biorelay_workers.names.genes import SELF_EVIDENT_ID, AnyId, any_id, as_accession, gene_id
 from biorelay_workers.names.prefixes import PREFIX, without_prefixes
 from biorelay_workers.names.proteins import is_entry_name, names_protein, read_protein_cell
 

@@ -14,12 +14,6 @@ _FLY_OR_WORM_GENE = re.compile(r"(?:ENSEMBL:|FB:|FLYBASE:|WB:|WORMBASE:)?(FBGN[0
 _UNNAMED_GENE = re.compile(r"LOC([1-9][0-9]{4,9})")
 _PLAIN_SYMBOL = re.compile(r"(?!ENS|ENTREZ|FB|FLYBASE|GENE|HGNC|NCBI|WB|WORMBASE)[A-Z].*")
 """Text that starts as no gene id does, which spares most of a long list the slower tests."""
-_PLACEHOLDER = re.compile(r"n/?a|n\.?d\.?|nan|none|null|unknown", re.IGNORECASE)
-
-
-def may_mean_missing(symbol: str) -> bool:
-    """Whether the text is a common word for a missing value, such as R's NA. Some genes bear such a name."""
-    return bool(_PLACEHOLDER.fullmatch(symbol))
 
 
 # The ids that cross-references hold

@@ -1,11 +1,13 @@
 """The settings of a worker, read and checked once at its start."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from biorelay_contracts.catalogue import SOURCES
 from biorelay_contracts.environment import Environment
 from biorelay_workers.kit import Service, Upstream
+from biorelay_workers.registry import find_services, read_upstreams
 from biorelay_workers.runtime.index_folder import index_folder
 from biorelay_workers.runtime.stores import store_location
 
@@ -27,13 +29,12 @@ class WorkerSettings:
     offline: bool = False
 
 
-def read_worker_settings(environment: Environment, services: Mapping[str, Service]) -> WorkerSettings:
+def read_worker_settings(environment: Environment, sources: Collection[str] = SOURCES) -> WorkerSettings:
     return WorkerSettings(
-        services=services,
+        services=find_services(sources),
         upstreams={
-            name: _with_overrides(service.upstream(environment), f"BIORELAY_{name.upper()}", environment)
-            for name, service in services.items()
-            if service.upstream
+            name: _with_overrides(upstream, f"BIORELAY_{name.upper()}", environment)
+            for name, upstream in read_upstreams(environment, sources).items()
         },
         store=store_location(environment),
         cache_size=int(environment.number("BIORELAY_CACHE_MB", 256, 0, 1_000_000) * 2**20),

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 import anyio
@@ -26,7 +27,7 @@ from biorelay_contracts.protocol import (
     missed_deadline,
 )
 from biorelay_contracts.validation import parse_request
-from biorelay_workers.kit import BudgetUse, Call, Fetch, Lookup, Service
+from biorelay_workers.kit import BudgetUse, Call, Fetch, Handler, Lookup, Service
 from biorelay_workers.kit.index import Index, IndexInfo, IndexPart
 from biorelay_workers.runtime.call_logs import CallLog
 from biorelay_workers.runtime.fetcher import Fetcher, open_fetcher
@@ -80,11 +81,11 @@ async def open_worker(
     indexes = IndexFolder(settings.index_folder)
     async with AsyncExitStack() as resources:
         endpoints = {}
-        for source, service in settings.services.items():
+        for source in settings.services:
             stats, fetcher = Stats(), None
-            if service.upstream:
+            if source in settings.upstreams:
                 fetcher = await resources.enter_async_context(open_fetcher(source, settings, store, stats))
-            endpoints[source] = SourceEndpoint(source, service, fetcher, stats, caller, indexes)
+            endpoints[source] = SourceEndpoint(source, settings, fetcher, stats, caller, indexes)
         server = await resources.enter_async_context(open_server(caller.bus))
         for endpoint in endpoints.values():
             if in_fleet and endpoint.fetcher:
@@ -101,19 +102,33 @@ class SourceEndpoint(Endpoint):
     """
 
     def __init__(
-        self, source: str, service: Service, fetcher: Fetcher | None, stats: Stats, caller: Caller, indexes: IndexFolder
+        self,
+        source: str,
+        settings: WorkerSettings,
+        fetcher: Fetcher | None,
+        stats: Stats,
+        caller: Caller,
+        indexes: IndexFolder,
     ) -> None:
         super().__init__(self._answer, self._record)
         self.source = source
         self.subject = f"{SUBJECT_PREFIX}.{source}.>"
         self.queue_group = f"biorelay-{source}"
-        self.service = service
         self.fetcher = fetcher
         self.stats = stats
         self.caller = caller
         self.indexes = indexes
-        self._handlers = {handler.operation.subject: handler for handler in service.handlers}
+        self._services = settings.services
         self._log = CallLog(logger)
+
+    @cached_property
+    def service(self) -> Service:
+        """The source's code, which is imported here if no call has needed it before."""
+        return self._services[self.source]
+
+    @cached_property
+    def _handlers(self) -> dict[str, Handler[Any, Any]]:
+        return {handler.operation.subject: handler for handler in self.service.handlers}
 
     async def _answer(self, incoming: Incoming) -> bytes:
         self.stats.callers.of(incoming.options.caller).calls += 1

@@ -1,1 +1,1 @@
-"""One package per source, named as in the catalogue. Each defines `SERVICE`."""
+"""One package per source, named as in the catalogue. Each has the module `service` and, with an API, `upstream`."""

@@ -1,4 +1,4 @@
-"""What all requests to Ensembl share: two hosts under one quota, its ways to fail, and its release."""
+"""What all requests to Ensembl share: the host of each assembly, its ways to fail, and its release."""
 
 import json
 import re
@@ -13,10 +13,7 @@ from biorelay_workers.kit import (
     HttpResponse,
     Lookup,
     Parameters,
-    Quota,
-    SourceBusy,
     SourceFailure,
-    Upstream,
 )
 
 LIFETIME = 30 * DAY
@@ -60,25 +57,10 @@ def complaint(response: HttpResponse, about_input: re.Pattern[str]) -> str:
     return text
 
 
-def _check(response: HttpResponse) -> None:
-    """Raise for status 403, with which Ensembl refuses an address that went over its quota. Several mean a block."""
-    if response.status == 403:
-        raise SourceBusy("answered with HTTP status 403, as it does after heavy use")
-
-
 def require_success(response: HttpResponse) -> None:
     """Raise for a status 400 to a request that holds nothing that Ensembl could reject."""
     if response.status == 400:
         raise SourceFailure("reported a failure on its own servers")
-
-
-UPSTREAM = Upstream(
-    "https://rest.ensembl.org",
-    Quota(per_second=15),  # That is 54,000 an hour, of the 55,000 allowed.
-    timeout=60,
-    other_hosts={"grch37": "https://grch37.rest.ensembl.org"},
-    check=_check,
-)
 
 
 # The release

@@ -13,7 +13,7 @@ from biorelay_contracts.wording import sentences
 from biorelay_workers.kit import GENE_INDEX, Call, map_in_turns, match_page
 from biorelay_workers.names.dates import date_of_serial
 from biorelay_workers.names.gene_cells import read_gene_cell
-from biorelay_workers.names.lists import gene_numbers
+from biorelay_workers.names.numbers import gene_numbers
 from biorelay_workers.sources.entrez.gene_search import read_organism, require_known
 from biorelay_workers.sources.entrez.gene_summaries import GeneNames
 from biorelay_workers.sources.entrez.id_matching import match_ids

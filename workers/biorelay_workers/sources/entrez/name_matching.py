@@ -9,8 +9,8 @@ from biorelay_contracts.organisms import FLY
 from biorelay_contracts.wording import first_of, sentences
 from biorelay_workers.kit import GENE_INDEX, Call, MatchResult
 from biorelay_workers.kit.gene_index import has_hgnc
+from biorelay_workers.names.cells import may_mean_missing
 from biorelay_workers.names.dates import Spellings, symbols_behind_date
-from biorelay_workers.names.genes import may_mean_missing
 from biorelay_workers.names.r_names import name_behind_repeat, names_behind_r_name
 from biorelay_workers.sources.entrez.gene_pools import NamedGenes, genes_by_name
 from biorelay_workers.sources.entrez.gene_search import Organism

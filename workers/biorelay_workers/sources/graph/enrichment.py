@@ -11,7 +11,7 @@ from biorelay_contracts.sources.graph import GET_GENE_SETS, EnrichGenes, GeneEnr
 from biorelay_workers.enrichment.matching import Found, GeneList, Named, Unit, explain_left_out
 from biorelay_workers.enrichment.terms import Subset
 from biorelay_workers.kit import GENE_INDEX, Call, fit_page, match_list
-from biorelay_workers.names.lists import gene_numbers
+from biorelay_workers.names.numbers import gene_numbers
 from biorelay_workers.sources.graph.gene_sets import get_gene_sets
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from functools import partial
 from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.sources.graph import MapIdentifiers, MappedIdentifier, MappedKey, MappingPage
 from biorelay_contracts.wording import sentences
-from biorelay_workers.kit import GENE_INDEX, Call, clean_identifier, genes_of_names, match_page
+from biorelay_workers.kit import GENE_INDEX, Call, clean_identifier, match_page
+from biorelay_workers.kit.genes import genes_of_names
 from biorelay_workers.names.gene_cells import GeneCell
 from biorelay_workers.names.proteins import may_be_symbol
 from biorelay_workers.sources.graph.genes import Genes, genes_of_cells, genes_of_shared_ids

@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from biorelay_contracts.errors import EntityNotFoundError, Reason, UpstreamError, excerpt
+from biorelay_contracts.errors import EntityNotFoundError, excerpt
 from biorelay_contracts.replies import Model
 from biorelay_workers.kit import (
     DAY,
-    UNREADABLE,
     HttpRequest,
     HttpResponse,
     Lookup,
@@ -18,6 +17,7 @@ from biorelay_workers.kit import (
     each_record,
 )
 from biorelay_workers.kit.lookup import KeyT, ValueT
+from biorelay_workers.sources.opentargets.upstream import rejected_query
 
 Node = dict[str, Any]
 
@@ -67,7 +67,7 @@ def graphql_lookup(
     def parse(response: HttpResponse, keys: Sequence[KeyT]) -> ParseResult[KeyT, ValueT]:
         document = response.json()
         if _is_rejection(document):
-            raise _rejected(document)
+            raise rejected_query(document)
         aliases = {f"k{n}": key for n, key in enumerate(keys)}
         failures = _failures(document, aliases)
         data = document["data"]
@@ -93,17 +93,6 @@ def _failures(document: Node, aliases: Mapping[str, KeyT]) -> dict[KeyT, SourceF
     return failures
 
 
-def check(response: HttpResponse) -> None:
-    """Raise for status 400, with which the server rejects a query."""
-    if response.status != 400:
-        return
-    try:
-        error = _rejected(response.json())
-    except UNREADABLE:
-        error = _rejected({"syntaxError": "HTTP status 400"})
-    raise error
-
-
 def _is_rejection(document: Node) -> bool:
     """Whether a 200 says that the query was not run. An error of a query that ran has a path, or comes with data."""
     if document.get("syntaxError"):
@@ -112,17 +101,6 @@ def _is_rejection(document: Node) -> bool:
     if not errors or document.get("data"):
         return False
     return not any(error.get("path") for error in errors)
-
-
-def _rejected(document: Node) -> UpstreamError:
-    """The error for a rejected query. Users' text cannot cause that, so the schema has moved and no retry helps."""
-    complaint = document.get("syntaxError") or document["errors"][0]["message"]
-    return UpstreamError(
-        f"Open Targets refused biorelay's query: {excerpt(complaint).rstrip('.')}.",
-        "Its API may have changed. Run `biorelay doctor` to check, and look for a newer biorelay.",
-        reason=Reason.UNEXPECTED_STATUS,
-        retryable=False,
-    )
 
 
 def unknown_disease(curie: str) -> EntityNotFoundError:

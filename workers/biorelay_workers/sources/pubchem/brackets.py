@@ -32,16 +32,16 @@ _FORM_WORD = (
     r"|[0-9.]{0,4}(?:HCl|HBr|H2O|TFA|Na)|DMSO|salt|ester|acid|free|base|anhydrous|racem(?:ic|ate)|rac|cis|trans"
     r"|(?:iso|enantio)mer|\(?(?:[0-9]{0,2}[RSEZ],?){1,6}\)?|DL|[DL]|\(?(?:[+±]|\+/-)\)?"
 )
-_FORM = re.compile(rf"(?:{_FORM_WORD})(?:[ ,-]{{1,2}}(?:{_FORM_WORD})){{0,5}}", re.IGNORECASE)
+# The long patterns are compiled when they are needed, so that a command starts sooner.
+_FORM = rf"(?i)(?:{_FORM_WORD})(?:[ ,-]{{1,2}}(?:{_FORM_WORD})){{0,5}}"
 """A salt, hydrate or stereo mark. It is part of the name, whatever PubChem knows under that word alone."""
 _CODE = re.compile(
     r"(?:(?:[A-Z]{1,10}|[A-Za-z]{1,4})[ -]?(?:[0-9]{1,2}-)?[0-9]{3,}|[A-Z]{2,10}[ -]?[0-9]{2})(?:-[0-9]+)?[A-Z]?"
 )
-_NOT_A_CODE = re.compile(
-    r"(?:I|In|Xe|Cs|Ba|Sm|Gd|Tb|Ho|Yb|Lu|Re|Ir|Au|Tl|Pb|Bi|Ra|Ac|Th|U|Pu|iodine)[ -]?[12][0-9]{2}"
+_NOT_A_CODE = (
+    r"(?i)(?:I|In|Xe|Cs|Ba|Sm|Gd|Tb|Ho|Yb|Lu|Re|Ir|Au|Tl|Pb|Bi|Ra|Ac|Th|U|Pu|iodine)[ -]?[12][0-9]{2}"
     r"|(?:Na|Ca|Cr|Fe|Co|Cu|Zn|Ga|Ge|Se|Br|Kr|Rb|Sr|Zr|Mo|Tc)[ -]?[0-9]{2}m?|[HD]21[78]O"
-    r"|(?:m?PEG|PPG|M[wnr]|HCl|HBr|TFA|salt|impurity|metabolite|analog(?:ue)?|derivative|fragment|residues?|aa).*",
-    re.IGNORECASE,
+    r"|(?:m?PEG|PPG|M[wnr]|HCl|HBr|TFA|salt|impurity|metabolite|analog(?:ue)?|derivative|fragment|residues?|aa).*"
 )
 """Isotopes, a polymer's size, a salt and a compound's relatives, which have a code's form."""
 _GRADE = re.compile(
@@ -76,7 +76,7 @@ class BracketedName(NamedTuple):
     def _parent(self) -> str:
         """The stem without a salt of its own if a code follows, as in `Imatinib Mesylate (STI571)`."""
         first, _, rest = self.stem.partition(" ")
-        return first if _FORM.fullmatch(rest) and all(map(_is_code, self._other_names)) else self.stem
+        return first if re.fullmatch(_FORM, rest) and all(map(_is_code, self._other_names)) else self.stem
 
     @property
     def queries(self) -> list[str]:
@@ -119,17 +119,17 @@ def split_brackets(text: str) -> BracketedName | None:
     is_a_name = as_cas(stem) or (any(map(str.isalpha, stem)) and not is_placeholder(stem))
     if not (is_a_name and 0 < len(parts) <= MAX_ASIDES and all(parts)):
         return None
-    forms = tuple(part for part in parts if part in suffixes or _FORM.fullmatch(part) or _STEREO.fullmatch(part))
+    forms = tuple(part for part in parts if part in suffixes or re.fullmatch(_FORM, part) or _STEREO.fullmatch(part))
     return BracketedName(stem, tuple(part for part in parts if part not in forms), forms)
 
 
 def _is_suffix(text: str, bracket: str) -> bool:
     """Whether the text after a bracket continues the name before it. After a code, any words do."""
-    return bool(_FORM.fullmatch(text)) or _is_code(bracket)
+    return bool(re.fullmatch(_FORM, text)) or _is_code(bracket)
 
 
 def _is_code(text: str) -> bool:
-    return bool(_CODE.fullmatch(text)) and not _NOT_A_CODE.fullmatch(text)
+    return bool(_CODE.fullmatch(text)) and not re.fullmatch(_NOT_A_CODE, text)
 
 
 def _query(part: str) -> str:

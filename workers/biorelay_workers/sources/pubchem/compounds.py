@@ -24,7 +24,7 @@ from biorelay_workers.kit import (
     parse_png,
 )
 from biorelay_workers.names.chemistry import is_cas
-from biorelay_workers.sources.pubchem.api import COMPOUND_PATH, PUBLIC_URL
+from biorelay_workers.sources.pubchem.upstream import COMPOUND_PATH, PUBLIC_URL
 
 BATCH_SIZE = 100
 SYNONYMS_SHOWN = 20

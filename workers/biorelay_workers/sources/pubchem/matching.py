@@ -17,7 +17,7 @@ from biorelay_contracts.wording import did_you_mean, sentences
 from biorelay_workers.kit import Call, Fetch, MatchResult, match_page
 from biorelay_workers.names.cells import clean_identifier
 from biorelay_workers.names.chemistry import doubt_about_number
-from biorelay_workers.names.lists import compound_numbers
+from biorelay_workers.names.numbers import compound_numbers
 from biorelay_workers.sources.pubchem.brackets import BracketedName
 from biorelay_workers.sources.pubchem.cells import InvalidCellError, Reading, read_cell
 from biorelay_workers.sources.pubchem.compounds import PROPERTIES, is_possible_cid

@@ -21,9 +21,9 @@ from biorelay_contracts.sources.pubchem import (
 from biorelay_workers.kit import DAY, HOUR, Call, HttpRequest, HttpResponse, Lookup, ParseResult, SourceFailure, as_list
 from biorelay_workers.names import structures
 from biorelay_workers.names.chemistry import as_inchikey
-from biorelay_workers.sources.pubchem.api import COMPOUND_PATH, fault_in
 from biorelay_workers.sources.pubchem.brackets import split_brackets
 from biorelay_workers.sources.pubchem.compounds import BATCH_SIZE, PROPERTIES, is_possible_cid, property_rows
+from biorelay_workers.sources.pubchem.upstream import COMPOUND_PATH, fault_in
 
 MAX_HITS = 5_000
 """Lookups keep one more than this, which shows that the list was cut."""

@@ -20,19 +20,11 @@ from biorelay_contracts.sources.string import (
     string_taxon,
     taxon_of,
 )
-from biorelay_workers.kit import (
-    Call,
-    Fetch,
-    MatchResult,
-    genes_of_names,
-    map_in_turns,
-    match_page,
-    match_protein_cell,
-    names_to_look_up,
-    taxon_of_list,
-)
+from biorelay_workers.kit import Call, Fetch, MatchResult, map_in_turns, match_page
+from biorelay_workers.kit.genes import genes_of_names, taxon_of_list
+from biorelay_workers.kit.proteins import match_protein_cell, names_to_look_up
 from biorelay_workers.names.genes import ensembl_gene
-from biorelay_workers.names.lists import gene_numbers
+from biorelay_workers.names.numbers import gene_numbers
 from biorelay_workers.names.proteins import may_be_symbol, names_protein
 from biorelay_workers.sources.string.proteins import MAPPING, Name, Protein, as_string_spells, read_cell
 

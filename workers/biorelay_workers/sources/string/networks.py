@@ -18,9 +18,10 @@ from biorelay_contracts.sources.string import (
     taxon_of,
 )
 from biorelay_workers.kit import DAY, PNG_MEDIA_TYPE, Call, HttpRequest, HttpResponse, Lookup, ParseResult, parse_png
-from biorelay_workers.sources.string.api import PUBLIC_URL, Row, api_request, current_version, identifier_list, rows_of
+from biorelay_workers.sources.string.api import Row, api_request, current_version, identifier_list, rows_of
 from biorelay_workers.sources.string.indexed_networks import indexed_network
 from biorelay_workers.sources.string.proteins import Protein, can_be_sent, known_proteins, read_protein
+from biorelay_workers.sources.string.upstream import PUBLIC_URL
 
 EDGES_PER_PART = 10_000
 """A dense network is kept in parts of this size, each fetched when a reader gets to it."""

@@ -24,8 +24,8 @@ from biorelay_workers.kit import (
     ParseResult,
     clean_identifier,
     each_record,
-    names_to_look_up,
 )
+from biorelay_workers.kit.proteins import names_to_look_up
 from biorelay_workers.names.genes import gene_id
 from biorelay_workers.names.proteins import ProteinName, read_protein_cell
 from biorelay_workers.sources.string.api import ESCAPED_LINE_END, Row, api_request, rows_of

@@ -12,22 +12,14 @@ from biorelay_contracts.requests import BareNumbers
 from biorelay_contracts.sources.entrez import MAX_CANDIDATES, MatchedGene
 from biorelay_contracts.sources.uniprot import MatchedOn, MatchedProtein, MatchUniprot, UniprotMatch, UniprotMatchPage
 from biorelay_contracts.wording import sentences
-from biorelay_workers.kit import (
-    GENE_INDEX,
-    Call,
-    MatchResult,
-    clean_identifier,
-    genes_of_names,
-    map_in_turns,
-    match_page,
-    match_protein_cell,
-    names_to_look_up,
-    taxon_of_list,
-)
+from biorelay_workers.kit import GENE_INDEX, Call, MatchResult, clean_identifier, map_in_turns, match_page
 from biorelay_workers.kit.gene_index import disputed_ids
+from biorelay_workers.kit.genes import genes_of_names, taxon_of_list
+from biorelay_workers.kit.proteins import match_protein_cell, names_to_look_up
+from biorelay_workers.names.cells import may_mean_missing
 from biorelay_workers.names.dates import date_of_serial
-from biorelay_workers.names.genes import as_string_id, gene_id, may_mean_missing
-from biorelay_workers.names.lists import gene_numbers
+from biorelay_workers.names.genes import as_string_id, gene_id
+from biorelay_workers.names.numbers import gene_numbers
 from biorelay_workers.names.proteins import is_entry_name, read_protein_cell
 from biorelay_workers.sources.uniprot.entries import Entry, Retired
 from biorelay_workers.sources.uniprot.proteins import ENTRIES, ENTRIES_OR_RETIRED, Accession

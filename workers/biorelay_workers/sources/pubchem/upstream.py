@@ -7,10 +7,8 @@ from typing import NamedTuple
 from biorelay_contracts.environment import Environment
 from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.requests import one_line
-from biorelay_contracts.sources.pubchem import BulkBudget, GetBulkBudget
 from biorelay_workers.kit import (
     UNREADABLE,
-    Call,
     HttpResponse,
     Quota,
     SourceBusy,
@@ -42,11 +40,6 @@ def upstream(environment: Environment) -> Upstream:
     quota = Quota(per_second=5, per_minute=400, in_flight=5, bulk_per_hour=bulk_per_hour)
     # PubChem gives up on a request after 30 s, and says so.
     return Upstream(PUBLIC_URL, quota, timeout=35, check=check, pace=pace)
-
-
-async def get_bulk_budget(request: GetBulkBudget, call: Call) -> BulkBudget:
-    per_hour, left, seconds = await call.budget(request.requests)
-    return BulkBudget(per_hour=per_hour, left=left, wait_seconds=round(seconds, 1), provenance=call.provenance())
 
 
 def pace(headers: Mapping[str, str]) -> float:
