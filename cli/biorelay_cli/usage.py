@@ -1,7 +1,7 @@
 """What all commands share: exit statuses, the argument parser, and messages about wrong usage."""
 
 import argparse
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 from biorelay_contracts.wording import one_printable_line
@@ -20,6 +20,9 @@ class Parser(argparse.ArgumentParser):
     examples: Sequence[str] = ()
     """Command lines that end the help. They are never wrapped, so that they can be pasted."""
 
+    write_epilog: Callable[[], str] | None = None
+    """Gives an `epilog` that is slow to make, when help is asked for."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(add_help=False, **settings)
         self.add_argument("-h", "--help", action="help", help="Show this help.")
@@ -29,6 +32,8 @@ class Parser(argparse.ArgumentParser):
         return [option for option in self._option_string_actions if option.startswith("--")]
 
     def format_help(self) -> str:
+        if self.write_epilog:
+            self.epilog = self.write_epilog()
         if not self.examples:
             return super().format_help()
         title = "example" if len(self.examples) == 1 else "examples"

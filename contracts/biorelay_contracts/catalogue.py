@@ -1,6 +1,6 @@
 """Every source and operation. Subjects, tools, commands and the reference page all follow from here.
 
-Defining a source's models takes some ten milliseconds, so each source is imported when it is first used.
+Each is imported when it is first used.
 """
 
 from collections.abc import Mapping
@@ -10,16 +10,13 @@ from biorelay_contracts.directory import SOURCE_OF_OPERATION, TITLE_OF_SOURCE
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
 from biorelay_contracts.lazy import LazyMapping
 from biorelay_contracts.operation import Operation, Source
-from biorelay_contracts.sources import SOURCE_NAMES, load_source
+from biorelay_contracts.sources import SOURCE_NAMES, load_operation, load_source
 from biorelay_contracts.validation import unknown_name_hint
 
-
-def _load_operation(name: str) -> Operation[Any, Any]:
-    return next(each for each in SOURCES[SOURCE_OF_OPERATION[name]].operations if each.name == name)
-
-
 SOURCES: Mapping[str, Source] = LazyMapping(SOURCE_NAMES, load_source)
-OPERATIONS: Mapping[str, Operation[Any, Any]] = LazyMapping(SOURCE_OF_OPERATION, _load_operation)
+OPERATIONS: Mapping[str, Operation[Any, Any]] = LazyMapping(
+    SOURCE_OF_OPERATION, lambda name: load_operation(SOURCE_OF_OPERATION[name], name)
+)
 
 
 def title_of(source: str) -> str:

@@ -1,7 +1,9 @@
-"""A mapping whose values are made on first use."""
+"""Importing on first use. Defining a module's models takes milliseconds, and most commands need few of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeVar
+import importlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 ValueT = TypeVar("ValueT")
 
@@ -29,3 +31,17 @@ class LazyMapping(Mapping[str, ValueT]):
 
     def __len__(self) -> int:
         return len(self._keys)
+
+
+def attributes_of_modules(package: str, modules: Sequence[str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which offers what its modules define. They are imported in turn until one has it."""
+
+    def find(name: str) -> Any:
+        for module in () if name.startswith("__") or name in modules else modules:
+            defined = vars(importlib.import_module(f"{package}.{module}"))
+            if name in defined:
+                setattr(sys.modules[package], name, defined[name])
+                return defined[name]
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+    return find

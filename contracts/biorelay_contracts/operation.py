@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic.fields import FieldInfo
 
@@ -78,8 +78,7 @@ class Operation(Generic[RequestT, ReplyT]):
         return next(fitting, next(iter(self.arguments)))
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A database and its operations."""
 
     name: str

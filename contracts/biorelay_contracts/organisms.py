@@ -1,7 +1,9 @@
 """The organisms that an argument can name without a source being asked."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+OrthologType = Literal["one_to_one", "one_to_many", "many_to_many"]
 
 HUMAN = 9606
 MOUSE = 10090

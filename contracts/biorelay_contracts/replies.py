@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar, get_args
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer
+from pydantic_core import from_json, to_json
 
 if TYPE_CHECKING:
     import pandas
@@ -32,7 +33,7 @@ class Model(BaseModel):
     """The base of all messages. It ignores fields that it does not know, and leaves out those without a value."""
 
     # Most processes use a few models, and building all of them would slow every command's start.
-    model_config = ConfigDict(defer_build=True)
+    model_config = ConfigDict(defer_build=True, cache_strings="keys")
 
     def encode(self) -> bytes:
         return self.__pydantic_serializer__.to_json(self, exclude_none=True)
@@ -160,6 +161,23 @@ class Page(Reply, Generic[ItemT]):
     pagination: Pagination
 
     main_list = "items"
+
+
+class PlainPage(Page[Any]):
+    """Any page with its items as they are sent, in plain dicts. For long lists, models take longer than all else."""
+
+    @cached_property
+    def encoded_items(self) -> bytes:
+        """They are encoded once, to measure them and to send them."""
+        return to_json(self.items)
+
+    def encode(self) -> bytes:
+        envelope = self.__pydantic_serializer__.to_json(self, exclude={"items"}, exclude_none=True)
+        return b'%b,"items":%b}' % (envelope.removesuffix(b"}"), self.encoded_items)
+
+    @classmethod
+    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        return cls.model_validate(from_json(json_data, cache_strings="keys"), **options)
 
 
 def single_page(count: int) -> Pagination:

@@ -73,7 +73,8 @@ def check_size(body: bytes, model: type[Request] = Request) -> None:
 def parse_request(model: type[RequestT], body: bytes) -> RequestT:
     """The request that a JSON body holds. Raises a `BiorelayError` about the first thing that is wrong."""
     arguments = decode_arguments(body, model)
-    if unknown := [name for name in arguments if name not in model.model_fields]:
+    known = model.model_fields
+    if unknown := [name for name in arguments if name not in known]:
         raise unknown_argument(model, unknown[0], arguments, model.arguments())
     try:
         return model.model_validate(arguments)

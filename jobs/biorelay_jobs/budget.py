@@ -1,13 +1,17 @@
 """What a job tells its user about PubChem's hourly budget for requests that serve a single record."""
 
-from biorelay_contracts.sources.pubchem import BulkBudget
+from typing import TYPE_CHECKING
+
 from biorelay_contracts.wording import counted, duration
 from biorelay_jobs.bulk import MAX_BUDGET_WAIT
+
+if TYPE_CHECKING:
+    from biorelay_contracts.sources.pubchem import BulkBudget
 
 WAITING = "The job is waiting, as bulk work has spent its hourly budget of requests for single records at PubChem."
 
 
-def budget_warning(requests: int, budget: BulkBudget, *, wait: bool) -> str:
+def budget_warning(requests: int, budget: "BulkBudget", *, wait: bool) -> str:
     """What a budget means for a job that may need more requests than are left of it."""
     if wait or budget.wait_seconds <= MAX_BUDGET_WAIT:
         outcome = f"The job waits for the rest, for up to {duration(budget.wait_seconds)}."

@@ -55,12 +55,14 @@ class Backoff:
         self._patience = math.inf if wait else MAX_BUDGET_WAIT
         self._waits_until = -math.inf
 
-    def retry_delay(self, lookup: Hashable, failure: Failure | None) -> float | None:
-        """Record how a lookup ended. Return the seconds to wait before sending it again, or None if it is settled."""
-        if failure is None:
+    def note_answers(self, lookups: int) -> None:
+        """Record that so many lookups were answered."""
+        if lookups:
             self._missed_deadlines.clear()
-            self._resize(self.open_calls.total_tokens + 1)
-            return None
+            self._resize(self.open_calls.total_tokens + lookups)
+
+    def retry_delay(self, lookup: Hashable, failure: Failure) -> float | None:
+        """Record a lookup's failure. Return the seconds to wait before sending it again, or None if it is settled."""
         if failure.reason == Reason.BUDGET:
             return self._wait_for_budget(failure.retry_after or MAX_DELAY)
         if failure.reason == Reason.DEADLINE:

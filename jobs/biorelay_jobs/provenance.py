@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -72,8 +71,7 @@ def write_provenance(
         file.write(json.dumps(_without_nulls(record), indent=2, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
-@dataclass(frozen=True)
-class EarlierRun:
+class EarlierRun(NamedTuple):
     """What the provenance file beside a result says."""
 
     result: str

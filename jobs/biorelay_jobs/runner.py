@@ -4,20 +4,23 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 
+from biorelay_contracts.catalogue import OPERATIONS
 from biorelay_contracts.errors import BiorelayError, ErrorCode, InvalidArgumentError, Reason
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.pacing import Pace
 from biorelay_contracts.protocol import CallOptions, new_request_id
-from biorelay_contracts.sources.pubchem import GET_BULK_BUDGET, BulkBudget
 from biorelay_jobs.budget import WAITING, budget_warning
 from biorelay_jobs.bulk import MIN_DELAY, Backoff, Failure, bulk_options
 from biorelay_jobs.host import Listener, Workers
 from biorelay_jobs.provenance import SourceUse
 from biorelay_jobs.steps import Answer, Step
+
+if TYPE_CHECKING:
+    from biorelay_contracts.sources.pubchem import BulkBudget
 
 FAILURES_IN_AN_OUTAGE = 5
 """Failed lookups with no answer between them. Fewer may each have a cause of their own."""
@@ -103,12 +106,13 @@ class Runner:
     async def _send(self, operation: Operation[Any, ReplyT], arguments: Mapping[str, Any]) -> ReplyT:
         return await self._workers.call(operation, arguments, replace(self._options, request_id=new_request_id()))
 
-    async def _budget_for(self, requests: int) -> BulkBudget | None:
+    async def _budget_for(self, requests: int) -> "BulkBudget | None":
         """None if the workers cannot tell, in which case the job's own calls will say why."""
         try:
-            return await self._send(GET_BULK_BUDGET, {"requests": requests})
+            budget: BulkBudget = await self._send(OPERATIONS["get_bulk_budget"], {"requests": requests})
         except BiorelayError:
             return None
+        return budget
 
     async def _run_calls(self, step: Step, keys: Sequence[str], pace: Pace, deliver: Deliver) -> None:
         parts = pace.divide(keys)
@@ -133,12 +137,15 @@ class Runner:
             async with backoff.open_calls:
                 began = anyio.current_time()
                 answers = await self._ask(step, keys)
-            delays = {key: delay for key in keys if (delay := backoff.retry_delay(key, answers[key].failure))}
-            if any(answers[key].reason == Reason.BUDGET for key in delays):
+            failed = _failed_among(answers)
+            backoff.note_answers(len(answers) - len(failed))
+            delays = {key: delay for key in failed if (delay := backoff.retry_delay(key, failed[key].failure))}
+            if any(failed[key].reason == Reason.BUDGET for key in delays):
                 self.warn("budget", WAITING)
-            settled = {key: answer for key, answer in answers.items() if key not in delays}
-            deliver(settled)
-            self._watch_for_outage(settled.values(), began)
+            for key in delays:
+                del answers[key], failed[key]
+            deliver(answers)
+            self._watch_for_outage(failed.values(), began)
             keys = list(delays)
             if keys and not self.outage:
                 await anyio.sleep(max(delays.values()))
@@ -146,36 +153,37 @@ class Runner:
     async def _ask(self, step: Step, keys: Sequence[str]) -> dict[str, Answer]:
         """Each key's answer. What does not fit into one request or one reply goes into further ones."""
         try:
-            reply = await self._send(step.operation, step.arguments(keys))
+            reply = await self._send(step.call, step.arguments(keys))
         except BiorelayError as error:
             is_too_large = isinstance(error, InvalidArgumentError) and error.reason == Reason.TOO_LARGE
             if is_too_large and (half := len(keys) // 2):
                 return await self._ask(step, keys[:half]) | await self._ask(step, keys[half:])
             return dict.fromkeys(keys, step.read_error(error))
         answers = dict(zip(keys, step.read(reply), strict=True))
+        failed = _failed_among(answers)
         # A reply's items do not say how long to wait.
-        over_budget = [answer for answer in answers.values() if answer.reason == Reason.BUDGET]
+        over_budget = [answer for answer in failed.values() if answer.reason == Reason.BUDGET]
         if over_budget and (budget := await self._budget_for(1)):
             for answer in over_budget:
                 answer.retry_after = max(MIN_DELAY, budget.wait_seconds)
         for notice in step.job_warnings(reply):
             self.warn(notice.code, notice.message)
-        if any(answer.status != "error" for answer in answers.values()):
+        if len(failed) < len(answers):
             self._on_use(SourceUse.of(reply.provenance))
         if not reply.provenance.cached and _came_from_the_source(answers.values()):
             self._failures_in_a_row = 0
             self._last_answered = anyio.current_time()
-        left_out = [key for key, answer in answers.items() if answer.reason == Reason.TOO_LARGE]
+        left_out = [key for key, answer in failed.items() if answer.reason == Reason.TOO_LARGE]
         return answers | await self._ask(step, left_out) if 0 < len(left_out) < len(keys) else answers
 
-    def _watch_for_outage(self, answers: Iterable[Answer], began: float) -> None:
+    def _watch_for_outage(self, failures: Iterable[Answer], began: float) -> None:
         """Stop at a block. Count other failures, unless the source answered other lookups while that call was ending.
 
         Offline or over the budget, a failure concerns only its own lookup: the cache may well answer the next.
         """
         is_answering = self._last_answered >= max(began, anyio.current_time() - RECENT_ANSWER_SECONDS)
-        for answer in answers:
-            if answer.status != "error" or answer.reason == Reason.BUDGET or self.outage:
+        for answer in failures:
+            if answer.reason == Reason.BUDGET or self.outage:
                 continue
             if answer.reason == Reason.OFFLINE:
                 self.warn("offline", _OFFLINE)
@@ -184,6 +192,10 @@ class Runner:
                 stops_at_once = answer.reason == Reason.BLOCKED or answer.error_code == ErrorCode.SERVICE_UNAVAILABLE
                 if stops_at_once or self._failures_in_a_row >= FAILURES_IN_AN_OUTAGE:
                     self.outage = answer
+
+
+def _failed_among(answers: Mapping[str, Answer]) -> dict[str, Answer]:
+    return {key: answer for key, answer in answers.items() if answer.status == "error"}
 
 
 def _came_from_the_source(answers: Iterable[Answer]) -> bool:

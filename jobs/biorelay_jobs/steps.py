@@ -8,7 +8,7 @@ from typing import Any, Self
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, EntityNotFoundError, InvalidArgumentError
 from biorelay_contracts.operation import Operation
 from biorelay_contracts.pacing import Pace
-from biorelay_contracts.replies import Match, Notice, Page, Reply
+from biorelay_contracts.replies import Json, Notice, PlainPage, Reply
 from biorelay_contracts.wording import sentences
 from biorelay_jobs.bulk import Failure
 from biorelay_jobs.tables import CellValue
@@ -25,13 +25,16 @@ class Answer(MatchResult[str]):
     fields: Mapping[str, CellValue] = field(default_factory=dict)
     is_final: bool = True
     """False if the next run should ask again although there is an answer, such as an expired copy."""
+    is_indexed: bool = False
+    """Whether an index gave it, and so would give it again for nothing."""
     retry_after: float | None = None
-    candidate_names: Mapping[str, str] = field(default_factory=dict)
+    candidate_names: Mapping[str, str] | None = None
     """What tells an ambiguous key's matches apart, by their CURIEs."""
 
     @property
-    def failure(self) -> Failure | None:
-        return Failure(self.error_code, self.reason, self.retry_after) if self.status == "error" else None
+    def failure(self) -> Failure:
+        """The cause of an `error`."""
+        return Failure(self.error_code, self.reason, self.retry_after)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Step(ABC):
     """The arguments that go with every call."""
     pace: Callable[[str], Pace]
     cells: Callable[[Any], Mapping[str, CellValue]]
-    """Takes the wanted fields from a match or a record."""
+    """Takes the wanted fields from a match as JSON, or from the model of a record."""
     _: KW_ONLY
     fields: Collection[str] = ()
     """The fields that a later step is there for. It is left out for a match that has brought them along."""
@@ -59,6 +62,11 @@ class Step(ABC):
 
     def is_needed_after(self, match: Answer) -> bool:
         return match.status == "ok" and not (self.fields and all(name in match.fields for name in self.fields))
+
+    @property
+    def call(self) -> Operation[Any, Any]:
+        """The operation, with the type of reply that `read` takes."""
+        return self.operation
 
     @abstractmethod
     def arguments(self, keys: Sequence[str]) -> dict[str, Any]: ...
@@ -79,16 +87,27 @@ class Step(ABC):
 class MatchStep(Step):
     """From the column's values to CURIEs, many in one call."""
 
+    @property
+    def call(self) -> Operation[Any, PlainPage]:
+        return replace(self.operation, reply=PlainPage)
+
     def arguments(self, keys: Sequence[str]) -> dict[str, Any]:
         return {self.key_argument: keys, **self.options}
 
-    def read(self, reply: Page[Match[Any]]) -> list[Answer]:
-        is_stale = bool(_warnings(reply, "stale"))
-        return [self._answer(item, is_stale) for item in reply.items]
+    def read(self, reply: PlainPage) -> list[Answer]:
+        answers = list(map(self._answer, reply.items))
+        if reply.provenance.indexed:
+            for answer in answers:
+                answer.is_indexed = True
+        # A stale reply does not say which of its items are old.
+        for answer, item in zip(answers, reply.items, strict=True) if _warnings(reply, "stale") else ():
+            if item["status"] not in ("invalid", "error"):
+                answer.note, answer.is_final = sentences(answer.note, _MAY_BE_STALE), False
+        return answers
 
-    def job_warnings(self, reply: Page[Match[Any]]) -> list[Notice]:
+    def job_warnings(self, reply: PlainPage) -> list[Notice]:
         # Failed items explain themselves in their rows, and a retry may yet fill them in.
-        has_errors = any(item.status == "error" for item in reply.items)
+        has_errors = reply.warnings and any(item["status"] == "error" for item in reply.items)
         return [notice for notice in reply.warnings if not (has_errors and notice.code == "incomplete")]
 
     def read_error(self, error: BiorelayError) -> Answer:
@@ -96,23 +115,15 @@ class MatchStep(Step):
             raise error  # Only the user can correct it, as with an unknown organism.
         return super().read_error(error)
 
-    def _answer(self, item: Match[Any], is_stale: bool) -> Answer:
-        curies = [match.id for match in item.matches]
-        fields = self.cells(item.matches[0]) if item.status == "ok" and item.matches else {}
-        names = {match.id: _name_of(match) for match in item.matches} if item.status == "ambiguous" else {}
-        # A stale reply does not say which of its items are old.
-        may_be_old = is_stale and item.status not in ("invalid", "error")
-        note = sentences(item.note, _MAY_BE_STALE) if may_be_old else item.note
-        return Answer(
-            item.status,
-            curies,
-            note,
-            item.reason,
-            item.error_code,
-            fields,
-            is_final=not may_be_old,
-            candidate_names=names,
-        )
+    def _answer(self, item: Json) -> Answer:
+        status, matches, note, reason = item["status"], item["matches"], item.get("note"), item.get("reason")
+        if status == "ok" and len(matches) == 1:
+            [match] = matches
+            return Answer(status, [match["id"]], note, reason, None, self.cells(match))
+        answer = Answer(status, [match["id"] for match in matches], note, reason, item.get("error_code"))
+        if status == "ambiguous":
+            answer.candidate_names = {match["id"]: _name_of(match) for match in matches}
+        return answer
 
 
 class FetchStep(Step):
@@ -139,8 +150,8 @@ class FetchStep(Step):
         return super().read_error(error)
 
 
-def _name_of(candidate: object) -> str:
-    return ", ".join(filter(None, map(vars(candidate).get, _NAMING_FIELDS)))
+def _name_of(candidate: Json) -> str:
+    return ", ".join(filter(None, map(candidate.get, _NAMING_FIELDS)))
 
 
 def _warnings(reply: Reply, code: str) -> list[Notice]:

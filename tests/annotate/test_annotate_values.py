@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from biorelay import AmbiguousQueryError, BlockingClient, Client, InvalidArgumentError
-from biorelay_jobs.annotate.plan import KINDS
+from biorelay_jobs.annotate.kinds import KINDS
 from biorelay_simulator import Fault, generated
 from tests.support.entrez import answer_with, hits, summaries, summary_row
 

@@ -55,7 +55,7 @@ async def test_many_genes_share_their_requests(client, simulator):
 
 def test_a_compound_that_fits_several_molecules_does_not_read_as_having_no_targets():
     item = MappedTargets(input="PubChem:CID1", status="ambiguous", matches=[], note="It may be CHEMBL:1, CHEMBL:2.")
-    answer = Plan("compound", fields="targets").fetches[0]._answer(item, is_stale=False)
+    answer = Plan("compound", fields="targets").fetches[0]._answer(item.as_json())
     assert answer.fields == {"targets": "unknown: see the note"}
     assert "CHEMBL:2" in answer.note
 

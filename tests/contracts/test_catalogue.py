@@ -12,8 +12,9 @@ RENDERERS = dict(renderers())
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_each_operation_has_its_handler(source):
-    service = find_services([source])[source]
+    service = find_services([source])[source].whole
     assert {handler.operation for handler in service.handlers} == set(SOURCES[source].operations)
+    assert all(OPERATIONS[operation.name] is operation for operation in SOURCES[source].operations)
     assert len({lookup.name for lookup in service.lookups}) == len(service.lookups)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import struct
-from base64 import b64decode
+from base64 import urlsafe_b64decode
 from math import comb
 from pathlib import Path
 
@@ -45,7 +45,7 @@ def annotation(subject, term, relation="involved_in", evidence="IEA"):
 
 def sets_of(biorelay, category, taxon_id=9606):
     reply = biorelay("call", "get_gene_sets", f"category={category}", f"taxon_id={taxon_id}").json
-    genes = (number for (number,) in struct.iter_unpack("<I", b64decode(reply["genes"])))
+    genes = (number for (number,) in struct.iter_unpack("<I", urlsafe_b64decode(reply["genes"])))
     return {term: [next(genes) for _ in range(size)] for term, size in zip(reply["terms"], reply["sizes"], strict=True)}
 
 

@@ -71,7 +71,7 @@ def ask_example(send):
             response = await real_send(client, request, *arguments)
             with response.body:
                 body = response.stream().read()
-            return replace(response, body=io.BytesIO(change(request.path, body)))
+            return response._replace(body=io.BytesIO(change(request.path, body)))
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(HttpClient, "send", changing_send)

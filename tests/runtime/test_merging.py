@@ -80,7 +80,7 @@ async def test_a_caller_who_gives_up_fails_no_other():
 
 async def test_calls_are_served_when_the_lease_holder_has_gone():
     async with rig(3) as toy:
-        holder = next(worker for worker in toy.workers if worker.endpoints["toy"].fetcher.leader.is_this_worker)
+        holder = next(worker for worker in toy.workers if worker.endpoints["toy"].fetcher.sender.leader.is_this_worker)
         await holder.server.drain(grace=0)
         assert values(await gather(*(toy.get(f"k{n}") for n in range(20)))) == [f"value of k{n}" for n in range(20)]
 

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -131,7 +130,7 @@ async def finding_for(outcome):
             raise outcome
         return SimpleNamespace(as_json=lambda: outcome)
 
-    (finding,) = await check_source(call, replace(SOURCES["entrez"], operations=(OPERATIONS["match_genes"],)))
+    (finding,) = await check_source(call, SOURCES["entrez"]._replace(operations=(OPERATIONS["match_genes"],)))
     return finding
 
 

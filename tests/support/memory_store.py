@@ -42,6 +42,9 @@ class MemoryStore:
         await self._reach()
         return [self._held(key) for key in keys]
 
+    def read_at_once(self, keys):
+        return None
+
     async def read(self, keys):
         await self._reach()
         return [self.cache.get(key) for key in keys]

@@ -124,7 +124,7 @@ def record_sqlite(simulator):
     del os.environ["BIORELAY_STORE_URL"]
     stored = Path("store.sqlite3").read_bytes()
     for source, service in find_services().items():
-        for lookup in service.lookups:
+        for lookup in service.whole.lookups:
             if f"{source}:{lookup.name}:".encode() not in stored:
                 print(f"The store has no entry of {source}'s lookup {lookup.name}.")
 

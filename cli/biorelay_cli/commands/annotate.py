@@ -6,11 +6,11 @@ import time
 
 from biorelay._connection import Connection
 from biorelay_cli.running import Terminal, add_reading_options, job_options
-from biorelay_cli.usage import FAILED, UsageError, add_formula_guard_option
+from biorelay_cli.usage import FAILED, Parser, UsageError, add_formula_guard_option
 from biorelay_cli.views.messages import note
 from biorelay_contracts.errors import BiorelayError, ServiceUnavailableError, excerpt
 from biorelay_contracts.wording import counted
-from biorelay_jobs.annotate.plan import KINDS
+from biorelay_jobs.annotate.kinds import KINDS
 from biorelay_jobs.annotate.table import AnnotateOptions, Summary, annotate
 from biorelay_jobs.host import Workload
 from biorelay_jobs.tables import ADDED_PREFIX, TableError
@@ -25,7 +25,7 @@ EXAMPLES = [
 ]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="Read this CSV, TSV, XLSX, SDF or .smi file, or list. Use - for standard input.")
     add("--column", metavar="NAME", help="Look up the column with this name or number, unless it is plain which.")
@@ -42,8 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_formula_guard_option(parser)
     add_reading_options(parser)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.write_epilog = _epilog
+
+
+def _epilog() -> str:
     exit_status = "The command exits 1 if a row is marked error. Run it again to fill in such rows."
-    parser.epilog = "\n\n".join(textwrap.fill(text, width=78) for text in [*map(_list_fields, KINDS), exit_status])
+    return "\n\n".join(textwrap.fill(text, width=78) for text in [*map(_list_fields, KINDS), exit_status])
 
 
 def _list_fields(kind: str) -> str:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 
 from biorelay_contracts.curies import ENSEMBL_FEATURE, ENSEMBL_GENE
 from biorelay_contracts.operation import Example, Operation, Source
+from biorelay_contracts.organisms import OrthologType
 from biorelay_contracts.page_urls import page_link
 from biorelay_contracts.replies import Match, MatchStatus, Model, Page, Reply, many
 from biorelay_contracts.requests import Request, Text, one_line
@@ -16,7 +17,6 @@ MAX_VARIANT_CHARACTERS = 20_000
 
 Assembly = Literal["GRCh38", "GRCh37"]
 FeatureType = Literal["gene", "transcript", "protein"]
-OrthologType = Literal["one_to_one", "one_to_many", "many_to_many"]
 
 # get_feature
 

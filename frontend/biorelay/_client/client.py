@@ -162,12 +162,14 @@ async def _stream(
         while True:
             try:
                 async with backoff.open_calls:
-                    result, failure = await call(curie), None
+                    reply = await call(curie)
             except BiorelayError as error:
-                result, failure = error.with_traceback(None), Failure.of(error)
-            delay = backoff.retry_delay(position, failure)
-            if not delay:
-                return curie, result
+                delay = backoff.retry_delay(position, Failure.of(error))
+                if not delay:
+                    return curie, error.with_traceback(None)
+            else:
+                backoff.note_answers(1)
+                return curie, reply
             await asyncio.sleep(delay)
 
     # These are plain tasks, because a generator must not yield inside a task group.

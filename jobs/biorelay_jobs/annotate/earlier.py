@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
 from biorelay_contracts.organisms import HUMAN, taxon_id
-from biorelay_jobs.annotate.plan import ALL_FIELDS, KINDS, Plan
+from biorelay_jobs.annotate.kinds import ALL_FIELDS, KINDS
+from biorelay_jobs.annotate.plan import Plan
 from biorelay_jobs.provenance import EarlierRun, lists_output
 from biorelay_jobs.tables import ADDED_PREFIX
 from biorelay_jobs.tables.added import Naming
@@ -18,8 +19,7 @@ from biorelay_workers.names.cells import tidy
 MAX_PREFIX_CHARACTERS = 50
 
 
-@dataclass(frozen=True)
-class EarlierResult:
+class EarlierResult(NamedTuple):
     """What the provenance says of one result in a table."""
 
     column: str
@@ -135,8 +135,7 @@ def _prefix_of_column(names: Sequence[str], column: int) -> str:
     return f"{word}_" if is_usable else f"column_{column + 1}_"
 
 
-@dataclass(frozen=True)
-class Refresh:
+class Refresh(NamedTuple):
     """An earlier result that a new one takes the place of."""
 
     fields: Collection[str]

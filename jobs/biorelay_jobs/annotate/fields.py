@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from biorelay_contracts.page_urls import page_url
-from biorelay_contracts.replies import Match
-from biorelay_contracts.sources.pubchem import Classification, CompoundHazards
+from biorelay_contracts.replies import Json, Reply
 from biorelay_contracts.wording import sentences
 from biorelay_jobs.steps import Answer, MatchStep
 from biorelay_jobs.tables import CellValue
 from biorelay_jobs.tables.cells import LIST_SEPARATOR
 
 if TYPE_CHECKING:
-    from biorelay_contracts.sources.graph import Ortholog
+    from biorelay_contracts.sources.pubchem import Classification, CompoundHazards
 
 HAZARD_FIELDS = (
     "hazard_status",
@@ -32,53 +31,59 @@ ORTHOLOG_FIELDS = ("ortholog_id", "ortholog_symbol", "ortholog_type")
 _UNKNOWN = "unknown: see the note"
 
 
-def record_cells(names: Iterable[str], record: Any) -> dict[str, CellValue]:
-    """A cell for each name, which is one of the record's fields or a key of its cross-references.
+def match_cells(names: Iterable[str], match: Json) -> dict[str, CellValue]:
+    """A cell for each name, which is one of the match's fields or a key of its cross-references.
 
-    A match also gives the fields that the index added to it.
+    The fields that the index added to the match are given too.
     """
-    known = vars(record)
-    values = {name: known[name] if name in known else known.get("cross_references", {}).get(name) for name in names}
-    values |= known.get("indexed_fields") or {}
-    if "url" in values:
-        values["url"] = page_url(record.id)
-    return {
-        name: (LIST_SEPARATOR.join(value) or None) if isinstance(value, list) else value
-        for name, value in values.items()
-    }
+    known = match["cross_references"] | match if "cross_references" in match else match
+    cells = {name: known.get(name) for name in names}
+    if "indexed_fields" in match:
+        cells |= match["indexed_fields"]
+    if "url" in cells:
+        cells["url"] = page_url(match["id"])
+    for name, value in cells.items():
+        if isinstance(value, list):
+            cells[name] = LIST_SEPARATOR.join(value) or None
+    return cells
+
+
+def record_cells(names: Iterable[str], record: Reply) -> dict[str, CellValue]:
+    """Like `match_cells`, for the reply of a record."""
+    return match_cells(names, vars(record))
 
 
 class OrthologStep(MatchStep):
     """From genes' CURIEs to their orthologs. A gene with none or several is still that gene, so the answer is `ok`."""
 
-    def _answer(self, item: Match[Any], is_stale: bool) -> Answer:
-        answer = super()._answer(item, is_stale)
+    def _answer(self, item: Json) -> Answer:
+        answer = super()._answer(item)
         if answer.status == "error":
             return answer
-        return replace(answer, status="ok", matches=(), fields=ortholog_cells(item.matches))
+        return replace(answer, status="ok", matches=(), fields=ortholog_cells(item["matches"]))
 
 
 class MechanismStep(MatchStep):
     """From CURIEs to the names of all their drugs or targets, in the one field that the step is there for."""
 
-    def _answer(self, item: Match[Any], is_stale: bool) -> Answer:
-        answer = super()._answer(item, is_stale)
+    def _answer(self, item: Json) -> Answer:
+        answer = super()._answer(item)
         if answer.status == "error":
             return answer
         [field] = self.fields
-        names = dict.fromkeys(match.name or match.id for match in item.matches)
-        cell = _UNKNOWN if item.status == "ambiguous" else LIST_SEPARATOR.join(names)
-        note = answer.note if item.status == "ok" else sentences(f"No {field} could be looked up.", answer.note)
+        names = dict.fromkeys(match.get("name") or match["id"] for match in item["matches"])
+        cell = _UNKNOWN if answer.status == "ambiguous" else LIST_SEPARATOR.join(names)
+        note = answer.note if answer.status == "ok" else sentences(f"No {field} could be looked up.", answer.note)
         return replace(answer, status="ok", matches=(), note=note, fields={field: cell or None})
 
 
-def ortholog_cells(orthologs: Sequence["Ortholog"]) -> dict[str, CellValue]:
+def ortholog_cells(orthologs: Sequence[Json]) -> dict[str, CellValue]:
     """Lists of equal length, in which each ortholog has the same place."""
-    columns = zip(*((each.id, each.symbol or "", each.type) for each in orthologs), strict=True)
+    columns = zip(*((each["id"], each.get("symbol", ""), each["type"]) for each in orthologs), strict=True)
     return {name: LIST_SEPARATOR.join(cells) for name, cells in zip(ORTHOLOG_FIELDS, columns, strict=False)}
 
 
-def hazard_cells(hazards: CompoundHazards) -> dict[str, CellValue]:
+def hazard_cells(hazards: "CompoundHazards") -> dict[str, CellValue]:
     """All that any GHS reference names, and then the references apart: the most severe one, and the others.
 
     References disagree and may concern a solution or a salt. Whoever reads only the codes must not miss a hazard.
@@ -103,7 +108,7 @@ def hazard_cells(hazards: CompoundHazards) -> dict[str, CellValue]:
     return {name: cell or None for name, cell in cells.items()}
 
 
-def _statements(references: Iterable[Classification]) -> dict[str, str]:
+def _statements(references: Iterable["Classification"]) -> dict[str, str]:
     """Each hazard that any of the references names, in words, in the order of the codes."""
     texts: dict[str, str | None] = {}
     for statement in (each for reference in references for each in reference.hazard_statements):
@@ -111,17 +116,17 @@ def _statements(references: Iterable[Classification]) -> dict[str, str]:
     return {code: f"{code}: {texts[code]}" if texts[code] else code for code in sorted(texts)}
 
 
-def _severity(reference: Classification) -> tuple[bool, ...]:
+def _severity(reference: "Classification") -> tuple[bool, ...]:
     """A sort key. Equally severe references stay in PubChem's order."""
     status, signal = reference.status, reference.signal
     return signal == "Danger", signal == "Warning", status == "classified", status == "not_classified"
 
 
-def _hazard_codes(reference: Classification) -> list[str]:
+def _hazard_codes(reference: "Classification") -> list[str]:
     return list(dict.fromkeys(statement.code for statement in reference.hazard_statements))
 
 
-def _in_brief(reference: Classification) -> str:
+def _in_brief(reference: "Classification") -> str:
     subject = f" ({reference.subject})" if reference.subject else ""
     finding = " ".join(filter(None, [reference.signal, *_hazard_codes(reference)])) or reference.status
     return f"{reference.source}{subject}: {finding}"

@@ -8,7 +8,7 @@ from functools import partial
 
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_jobs.annotate.earlier import read_prefix
-from biorelay_jobs.annotate.plan import ALL_FIELDS, KINDS
+from biorelay_jobs.annotate.kinds import ALL_FIELDS, KINDS, NUMERIC_HEADERS
 from biorelay_jobs.reading import TableOptions
 from biorelay_jobs.refusals import OptionError
 from biorelay_jobs.tables.added import ADDED_PREFIX, Naming
@@ -24,7 +24,6 @@ from biorelay_workers.names.gene_cells import MAX_CELL_CHARACTERS, read_gene_cel
 from biorelay_workers.names.proteins import names_protein
 from biorelay_workers.names.structures import as_inchi
 
-_NUMERIC_HEADERS = {name: kind.numeric_header for name, kind in KINDS.items() if kind.numeric_header}
 _SAMPLE_SIZE = 200
 _MOST = 0.8
 """The share of a column's values that settles its form. The rest may be typos, or symbols that look like ids."""
@@ -46,7 +45,7 @@ def open_plainly(
 ) -> AbstractContextManager[Table]:
     """Open a table only to look at it, at the column that a job would take. No earlier result stands in the way."""
     naming = Naming(read_prefix(prefix) if prefix else ADDED_PREFIX, ALL_FIELDS)
-    numeric_header = _NUMERIC_HEADERS.get(kind, "") if kind else "|".join(_NUMERIC_HEADERS.values())
+    numeric_header = NUMERIC_HEADERS.get(kind, "") if kind else "|".join(NUMERIC_HEADERS.values())
     return options.open(column, numeric_header, naming, partial(may_hold, kind))
 
 
@@ -92,7 +91,7 @@ def _kinds(header: str, values: Sequence[str]) -> set[str]:
     sample = values[:: len(values) // _SAMPLE_SIZE + 1]
     key = name_key(header)
     if _are_numbers(sample):
-        return {name for name, pattern in _NUMERIC_HEADERS.items() if re.fullmatch(pattern, key)}
+        return {name for name, pattern in NUMERIC_HEADERS.items() if re.fullmatch(pattern, key)}
     forms = [_kind_of_id(value) for value in sample]
     by_form = {kind for kind in KINDS if forms.count(kind) > _MOST * len(forms)}
     return by_form | {kind for kind, pattern in _HEADERS.items() if re.fullmatch(pattern, key)}

@@ -1,11 +1,13 @@
 """An annotation job: from a column's values, through the calls of each step, to a row for each value."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError
 from biorelay_contracts.organisms import HUMAN
@@ -13,12 +15,11 @@ from biorelay_contracts.protocol import CallOptions
 from biorelay_contracts.replies import MatchStatus
 from biorelay_contracts.requests import MAX_STRUCTURE_CHARACTERS
 from biorelay_contracts.sources.entrez import INFER_ORGANISM
-from biorelay_contracts.sources.pubchem import GET_COMPOUND_HAZARDS
 from biorelay_contracts.wording import first_of, sentences
 from biorelay_jobs.annotate.journal import Journal, open_journal
 from biorelay_jobs.annotate.picks import PICKED, not_a_candidate
 from biorelay_jobs.annotate.plan import Plan
-from biorelay_jobs.host import Listener, Workers
+from biorelay_jobs.host import Listener, Workers, Workload
 from biorelay_jobs.provenance import SourceUse
 from biorelay_jobs.runner import Runner
 from biorelay_jobs.steps import Answer, Step
@@ -30,14 +31,14 @@ MAX_IDS_IN_A_NOTE = 100
 Status = MatchStatus | Literal["empty"]
 
 
-class Row(NamedTuple):
-    """What is added to one row of the table."""
+class Row(tuple[CellValue, ...]):
+    """The cells that are added to one row of the table: its status, id and note, and then the plan's fields."""
 
-    status: Status
-    id: str | None
-    note: str | None
-    cells: Sequence[CellValue]
-    """Those three, and then the plan's fields."""
+    __slots__ = ()
+
+    status = cast(Status, property(itemgetter(0)))
+    id = cast(str | None, property(itemgetter(1)))
+    note = cast(str | None, property(itemgetter(2)))
 
 
 class Column(NamedTuple):
@@ -61,6 +62,8 @@ def open_job(
     """A job for a column, with an interrupted run's answers unless `options.fresh` is set."""
     texts = [text for text in dict.fromkeys(column.texts) if 0 < len(text) <= MAX_STRUCTURE_CHARACTERS]
     match = plan.match_under(column.header).with_options(numbers=plan.kind.judge_numbers(texts, column.header))
+    if plan.kind_name == "gene":
+        texts.sort()  # Neighbours share the pages of an index.
     with open_journal(workers.destination, plan, texts, journal_folder) as journal:
         if options.fresh:
             journal.remove()
@@ -93,18 +96,14 @@ class Job:
         """Where the answers so far came from."""
         return self._journal.uses.keys()
 
-    def count_matched(self) -> int:
-        """The number of values whose match is settled. Before `run`, an earlier run settled them."""
-        return len(self.texts) - len(self._open_keys(self.plan.match, self.texts))
-
-    def estimate_seconds(self) -> float:
-        """The time that the quota needs for the open work, if each value is another record and uncached."""
+    def workload(self, rows: int) -> Workload:
+        """What is still to do for a table of so many rows, if each value is another record and uncached."""
         unmatched = self._open_keys(self.plan.match, self.texts)
-        seconds = 0.0
-        for step in self.plan.steps:
-            matched = [] if step is self.plan.match else self._open_keys(step, self._ids_for(step))
-            seconds += sum(1 / step.pace(key).keys_per_second for key in unmatched + matched)
-        return seconds
+        paces = Counter(map(self.plan.match.pace, unmatched))
+        for step in self.plan.fetches:
+            paces.update(map(step.pace, unmatched + self._open_keys(step, self._ids_for(step))))
+        seconds = sum(keys / pace.keys_per_second for pace, keys in paces.items())
+        return Workload(rows, len(self.texts), len(self.texts) - len(unmatched), seconds)
 
     async def run(self, picks: Sequence[tuple[str, str]] = (), earlier_picks: Sequence[tuple[str, str]] = ()) -> None:
         """Look up all that is still open. Every part of the column goes with the verdicts on the whole.
@@ -128,8 +127,8 @@ class Job:
     def candidates(self, text: str) -> dict[str, str]:
         """The ids that can be picked for an ambiguous value, each with its name."""
         match = self._match(text)
-        ids = match.matches if match.status == "ambiguous" else ()
-        return {curie: match.candidate_names.get(curie, "") for curie in ids}
+        ids, names = match.matches if match.status == "ambiguous" else (), match.candidate_names or {}
+        return {curie: names.get(curie, "") for curie in ids}
 
     def row(self, text: str, pick: str | None = None) -> Row:
         """The row of a value or, if one of its candidates was picked, that of the candidate."""
@@ -138,18 +137,18 @@ class Job:
         match = self._match(pick or text)
         if pick:
             match = replace(match, note=sentences(PICKED, match.note))
-        curie = match.matches[0] if match.status == "ok" else None
-        fetched = [self._answer(step, curie) for step in self.plan.fetches if curie and step.is_needed_after(match)]
-        if not fetched:
-            return self.make_row(match.status, curie, _with_candidates(match), match.fields)
-        answers = [match, *fetched]
+        if match.status != "ok":
+            return self.make_row(match.status, None, _with_candidates(match), match.fields)
+        curie = match.matches[0]
+        if not self.plan.fetches:
+            return self.make_row("ok", curie, match.note, match.fields)
+        answers = [match, *(self._answer(step, curie) for step in self.plan.fetches if step.is_needed_after(match))]
         status = "error" if any(answer.status == "error" for answer in answers) else match.status
         fields = {name: value for answer in answers for name, value in answer.fields.items()}
         return self.make_row(status, curie, sentences(*(answer.note for answer in answers)), fields)
 
     def make_row(self, status: Status, curie: str | None, note: str | None, fields: Mapping[str, CellValue]) -> Row:
-        fixed = (status, curie, note or None)
-        return Row(*fixed, (*fixed, *map(fields.get, self.plan.fields)))
+        return Row((status, curie, note or None, *map(fields.get, self.plan.fields)))
 
     def remove_journal(self) -> None:
         """Make the next run start anew. Call it once the result is saved and no row is an error."""
@@ -160,7 +159,7 @@ class Job:
         return sum(
             len(self._open_keys(self.plan.match, self.texts)) + len(self._open_keys(step, self._ids_for(step)))
             for step in self.plan.fetches
-            if step.operation is GET_COMPOUND_HAZARDS
+            if step.operation.name == "get_compound_hazards"
         )
 
     async def _infer_organism(self) -> None:
@@ -186,15 +185,7 @@ class Job:
         await self._runner.run(step, self._open_keys(step, keys), partial(self._journal.add, step.operation.name))
 
     def _open_keys(self, step: Step, keys: Iterable[str]) -> list[str]:
-        """The keys without a final answer. Those asked before go last, so that bad ones cannot hold up the rest."""
-        new, asked_before = [], []
-        for key in keys:
-            answer = self._journal.get(step.operation.name, key)
-            if answer is None:
-                new.append(key)
-            elif answer.status == "error" or not answer.is_final:
-                asked_before.append(key)
-        return new + asked_before
+        return self._journal.open_keys(step.operation.name, keys)
 
     def _ids_for(self, step: Step) -> Iterable[str]:
         matches = map(self._match, [*self.texts, *self._picked_ids])

@@ -10,6 +10,7 @@ import logging
 import os
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -46,45 +47,54 @@ class Journal:
     Each is a JSON line: `[version, time, operation, key, [status, note, ids, fields, error code, is final]]`.
     An ambiguous answer has no fields, and holds the names of its candidates in their place.
     A line `[version, time, [source, its version, retrieved at]]` says where the answers after it came from.
-    Lines are read back from a private copy, so that neither a second run nor a cache folder that cannot be
-    written can spoil this run's answers.
+    A run keeps its first answers in memory, which are all those of most tables, and the others in a private copy. So
+    neither a second run nor a cache folder that cannot be written can spoil them.
     """
 
     def __init__(self, path: Path, copy: IO[bytes]) -> None:
         self._path = path
         self._copy = copy
-        self._offsets: dict[str, dict[str, int]] = {}
-        self._in_memory: dict[tuple[str, str], Answer] = {}
-        """The first answers, which are all those of most tables. Each is needed several times."""
+        self._answers: dict[str, dict[str, Answer | int]] = defaultdict(dict)
+        """By operation and key, an answer or else its offset in the copy."""
+        self._room_in_memory = REMEMBERED_VALUES
         self._is_writable = True
         self._names_its_sources = False
         self.uses: dict[SourceUse, None] = {}
         """Where the answers came from, in order and without repeats."""
 
     def get(self, operation: str, key: str) -> Answer | None:
-        if answer := self._in_memory.get((operation, key)):
+        answer = self._answers[operation].get(key)
+        if not isinstance(answer, int):
             return answer
-        offset = self._offsets.get(operation, {}).get(key)
-        if offset is None:
-            return None
-        self._copy.seek(offset)
-        return _from_stored(from_json(self._copy.readline())[-1])
+        self._copy.seek(answer)
+        return _from_stored(from_json(self._copy.readline()))
+
+    def open_keys(self, operation: str, keys: Iterable[str]) -> list[str]:
+        """The keys without a final answer. Those asked before go last, so that bad ones cannot hold up the rest."""
+        known = self._answers[operation]
+        if not known:
+            return list(keys)
+        new, asked_before = [], []
+        for key in keys:
+            answer = self.get(operation, key)
+            if answer is None:
+                new.append(key)
+            elif answer.status == "error" or not answer.is_final:
+                asked_before.append(key)
+        return new + asked_before
 
     def add(self, operation: str, answers: Mapping[str, Answer]) -> None:
-        now = int(time.time())
-        lines = []
-        for key, answer in answers.items():
-            stored = _to_stored(answer)
-            lines.append(_line([FORMAT_VERSION, now, operation, key, stored]))
-            if len(self._in_memory) < REMEMBERED_VALUES or (operation, key) in self._in_memory:
-                self._in_memory[operation, key] = _from_stored(stored)
-        self._remember(operation, zip(answers, lines, strict=True))
+        """Keep answers for this run and, unless an index gave them, for the next."""
+        self._remember(operation, answers)
+        start = [FORMAT_VERSION, int(time.time()), operation]
+        lines = [_line([*start, key, _to_stored(answer)]) for key, answer in answers.items() if not answer.is_indexed]
         self._append(b"".join(lines))
 
     def add_use(self, use: SourceUse) -> None:
         if use not in self.uses:
             self.uses[use] = None
-            self._append(_line([FORMAT_VERSION, int(time.time()), use[:3]]))
+            if use.route != "indexed":
+                self._append(_line([FORMAT_VERSION, int(time.time()), use[:3]]))
 
     def load(self) -> None:
         """Take over an earlier run's answers, skipping any line that is cut short, of another format or too old."""
@@ -94,9 +104,9 @@ class Journal:
                 with suppress(ValueError, TypeError, LookupError):
                     version, written, *content = json.loads(line)
                     if version in (1, FORMAT_VERSION) and written > oldest:
-                        self._load_line(line, version, written, content)
+                        self._load_line(version, written, content)
 
-    def _load_line(self, line: bytes, format_version: int, written: int, content: list[Any]) -> None:
+    def _load_line(self, format_version: int, written: int, content: list[Any]) -> None:
         if len(content) == 1:
             source, version, retrieved_at = content[0]
             self.uses[SourceUse(source, version, retrieved_at, "resumed")] = None
@@ -110,18 +120,23 @@ class Journal:
         if answer.status != "error" and not self.uses:
             when = iso_time(datetime.fromtimestamp(written, UTC))
             self.uses[SourceUse(OPERATIONS[operation].source, None, when, "resumed")] = None
-        self._remember(operation, [(key, line.rstrip() + b"\n")])
+        self._remember(operation, {key: answer})
 
     def remove(self) -> None:
         """Delete the file, so that the next run starts anew. This run keeps its answers."""
         with suppress(OSError):
             self._path.unlink()
 
-    def _remember(self, operation: str, lines: Iterable[tuple[str, bytes]]) -> None:
-        offsets, end = self._offsets.setdefault(operation, {}), self._copy.seek(0, io.SEEK_END)
-        for key, line in lines:
-            offsets[key] = end
-            end += self._copy.write(line)
+    def _remember(self, operation: str, answers: Mapping[str, Answer]) -> None:
+        known = self._answers[operation]
+        if len(answers) <= self._room_in_memory:
+            self._room_in_memory -= len(answers)
+            known.update(answers)
+            return
+        end = self._copy.seek(0, io.SEEK_END)
+        for key, answer in answers.items():
+            known[key] = end
+            end += self._copy.write(_line(_to_stored(answer)))
 
     def _append(self, lines: bytes) -> None:
         if not lines or not self._is_writable:
@@ -142,7 +157,8 @@ def open_journal(destination: str, plan: Plan, texts: Iterable[str], folder: Pat
     folder = folder or platformdirs.user_cache_path("biorelay", appauthor=False) / "annotate"
     _remove_abandoned(folder)
     parts = (IDENTITY_VERSION, destination, *plan.question, *sorted(texts))
-    identity = hashlib.blake2s("".join(f"{json.dumps(part)}\n" for part in parts).encode(), digest_size=16)
+    lines = json.dumps(parts, separators=("\n", ":"))[1:-1] + "\n"  # Each part as JSON, on a line of its own.
+    identity = hashlib.blake2s(lines.encode(), digest_size=16)
     with temporary_file() as copy:
         yield Journal(folder / f"{identity.hexdigest()}.jsonl", copy)
 
@@ -171,7 +187,7 @@ def _is_outdated(operation: str, key: str, answer: Answer, notes_rivals: bool) -
 
 
 def _to_stored(answer: Answer) -> list[object]:
-    fields = answer.candidate_names if answer.status == "ambiguous" else answer.fields
+    fields = (answer.candidate_names or {}) if answer.status == "ambiguous" else answer.fields
     return [answer.status, answer.note or "", answer.matches, fields, answer.error_code, answer.is_final]
 
 

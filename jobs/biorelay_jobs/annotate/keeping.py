@@ -53,7 +53,7 @@ def _is_filled_in(row: Row, earlier: Cells, plan: Plan) -> bool:
 
 def _describes_match(row: Row, earlier: Cells, plan: Plan) -> bool:
     """Whether the earlier cells name the record that was just matched. Then it is not the value that was edited."""
-    cells = dict(zip(plan.all_fields, row.cells, strict=True))
+    cells = dict(zip(plan.all_fields, row, strict=True))
     return bool(cells["name"]) and all(earlier.get(name) == cells.get(name) for name in ("name", "organism"))
 
 

@@ -1,19 +1,12 @@
 """From the kind of column and the fields wanted to the result's columns and the steps that fill them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from functools import partial
-from typing import Any
 
-from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_contracts.errors import InvalidArgumentError, excerpt
-from biorelay_contracts.operation import Operation
 from biorelay_contracts.organisms import taxon_id
-from biorelay_contracts.pacing import Pace
-from biorelay_contracts.replies import Keys, Model, Reply
-from biorelay_contracts.requests import BareNumbers
-from biorelay_contracts.sources import entrez, pubchem, uniprot
+from biorelay_contracts.sources import entrez
 from biorelay_contracts.validation import closest
 from biorelay_contracts.wording import did_you_mean, sentences
 from biorelay_jobs.annotate.fields import (
@@ -23,131 +16,18 @@ from biorelay_jobs.annotate.fields import (
     MechanismStep,
     OrthologStep,
     hazard_cells,
+    match_cells,
     record_cells,
 )
-from biorelay_jobs.reading import GENE_NUMBER_HEADER
+from biorelay_jobs.annotate.kinds import HAZARDS, KINDS
 from biorelay_jobs.refusals import OptionError
 from biorelay_jobs.steps import FetchStep, MatchStep, Step
 from biorelay_jobs.tables import ADDED_PREFIX
 from biorelay_jobs.tables.added import FIXED_FIELDS
 from biorelay_jobs.tables.cells import name_key
 from biorelay_jobs.tables.smiles import SMILES_HEADER
-from biorelay_workers.names.chemistry import as_inchikey
-from biorelay_workers.names.numbers import CID_HEADER, compound_numbers, gene_numbers
-from biorelay_workers.names.proteins import names_protein
 
-HAZARDS = "hazards"
-"""The name in `fields` that stands for all the hazard columns."""
 _NOT_IN_A_JOURNALS_NAME = ("hazard_statements", "hazard_source_codes")
-_RETIRED_FIELDS = ("hazard_any_reference",)
-_NOT_FIELDS = {
-    "id",
-    "score",
-    "cross_references",
-    "indexed_fields",
-    *Reply.model_fields,
-    *uniprot.Annotations.model_fields,
-}
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What a column can hold, and the operations that answer for it."""
-
-    match: Operation[Any, Any]
-    match_pace: Callable[[str], Pace]
-    candidate: type[Model]
-    """The model of a match. Its fields cost no further request."""
-    default_fields: tuple[str, ...]
-    record: Operation[Any, Any]
-    record_pace: Pace
-    judge_numbers: Callable[[Iterable[str], str], BareNumbers]
-    """Gives the verdict on the bare numbers of a column with a header."""
-    needs_organism: Callable[[Sequence[str]], bool]
-    """Whether a column's values can be matched only within an organism."""
-    mechanism_field: str
-    """The field that lists the other side of ChEMBL's mechanisms: drugs or targets."""
-    numeric_header: str = ""
-    """A pattern for a header, in lower case and without spaces, which says that its numbers are of this kind."""
-    brief_fields: tuple[str, ...] = ()
-    """The fields of a `brief` record, which is made from what the match has already fetched."""
-    hazards: Operation[Any, Any] | None = None
-
-    @property
-    def has_organism(self) -> bool:
-        return "organism" in self.match.arguments
-
-    @property
-    def cross_references(self) -> list[str]:
-        """The keys that the record can have."""
-        annotations = self.record.reply.model_fields["cross_references"].metadata
-        return [name for keys in annotations if isinstance(keys, Keys) for name in keys.names]
-
-    @property
-    def available_fields(self) -> list[str]:
-        names = dict.fromkeys([*self.candidate.model_fields, *self.record.reply.model_fields, *self.cross_references])
-        own = [name for name in names if name not in _NOT_FIELDS]
-        return [*own, self.mechanism_field, *([HAZARDS] if self.hazards else [])]
-
-    def has_field(self, name: str) -> bool:
-        """Whether `fields` can ask for the column of this name."""
-        return (HAZARDS if name in HAZARD_FIELDS else name) in self.available_fields
-
-
-def _gene_pace(text: str) -> Pace:
-    return entrez.FOREIGN_ID_PACE if "ENS" in text else entrez.GENE_PACE
-
-
-def _compound_pace(text: str) -> Pace:
-    if PUBCHEM_COMPOUND.repair(text) or as_inchikey(text):
-        return pubchem.ID_PACE
-    return pubchem.NAME_PACE
-
-
-KINDS = {
-    "gene": Kind(
-        match=entrez.MATCH_GENES,
-        match_pace=_gene_pace,
-        candidate=entrez.MatchedGene,
-        default_fields=("symbol", "name", "organism"),
-        record=entrez.GET_GENE,
-        record_pace=entrez.GENE_RECORD_PACE,
-        judge_numbers=gene_numbers,
-        needs_organism=bool,
-        mechanism_field="drugs",
-        numeric_header=GENE_NUMBER_HEADER,
-        brief_fields=entrez.BRIEF_FIELDS,
-    ),
-    "compound": Kind(
-        match=pubchem.MATCH_COMPOUNDS,
-        match_pace=_compound_pace,
-        candidate=pubchem.MatchedCompound,
-        default_fields=("name", "molecular_formula"),
-        record=pubchem.GET_COMPOUND,
-        record_pace=pubchem.COMPOUND_RECORD_PACE,
-        judge_numbers=compound_numbers,
-        needs_organism=lambda texts: False,
-        mechanism_field="targets",
-        numeric_header=CID_HEADER,
-        hazards=pubchem.GET_COMPOUND_HAZARDS,
-    ),
-    "protein": Kind(
-        match=uniprot.MATCH_UNIPROT,
-        match_pace=lambda text: uniprot.UNIPROT_PACE,
-        candidate=uniprot.MatchedProtein,
-        default_fields=("name", "gene_symbol", "organism", "reviewed"),
-        record=uniprot.GET_PROTEIN,
-        record_pace=uniprot.PROTEIN_RECORD_PACE,
-        judge_numbers=gene_numbers,
-        needs_organism=lambda texts: not all(map(names_protein, texts)),
-        mechanism_field="drugs",
-    ),
-}
-
-ALL_FIELDS = frozenset((*HAZARD_FIELDS, *ORTHOLOG_FIELDS, *_RETIRED_FIELDS)).union(
-    *(kind.available_fields for kind in KINDS.values())
-)
-"""Every field that a result can have after the fixed ones."""
 
 
 class Plan:
@@ -180,7 +60,7 @@ class Plan:
         indexed = from_record if kind == "gene" and set(from_record).issubset(entrez.INDEXED_FIELDS) else []
         options = {"indexed_fields": indexed} if indexed else {}
         self.match = MatchStep(
-            "Matching", self.kind.match, options, self.kind.match_pace, partial(record_cells, from_match)
+            "Matching", self.kind.match, options, self.kind.match_pace, partial(match_cells, from_match)
         )
         self.fetches: list[Step] = [self._record_step(from_record)] if from_record else []
         if self.kind.mechanism_field in chosen:
@@ -188,9 +68,9 @@ class Plan:
         if self.orthologs:
             self.fields += ORTHOLOG_FIELDS
             self.fetches.append(_ortholog_step(self.orthologs))
-        if HAZARDS in chosen and self.kind.hazards:
+        if HAZARDS in chosen:
             self.fields += HAZARD_FIELDS
-            self.fetches.append(_hazard_step(self.kind.hazards))
+            self.fetches.append(_hazard_step())
 
     @property
     def steps(self) -> list[Step]:
@@ -240,8 +120,11 @@ class Plan:
         return FetchStep("Fetching fields", kind.record, options, lambda curie: pace, cells, fields=names)
 
 
+# These steps import their sources themselves, as most jobs have none of them.
+
+
 def _mechanism_step(field: str) -> Step:
-    from biorelay_contracts.sources import chembl  # Most jobs start sooner without it.
+    from biorelay_contracts.sources import chembl
 
     operation = chembl.MAP_DRUGS if field == "drugs" else chembl.MAP_TARGETS
     return MechanismStep(
@@ -250,14 +133,18 @@ def _mechanism_step(field: str) -> Step:
 
 
 def _ortholog_step(organism: str) -> Step:
-    from biorelay_contracts.sources import graph  # It imports every other source.
+    from biorelay_contracts.sources import graph
 
     options = {"organism": organism}
     return OrthologStep("Finding orthologs", graph.MAP_ORTHOLOGS, options, lambda _: graph.ORTHOLOG_PACE, lambda _: {})
 
 
-def _hazard_step(operation: Operation[Any, Any]) -> Step:
-    return FetchStep("Fetching hazards", operation, {}, lambda curie: pubchem.HAZARD_PACE, hazard_cells)
+def _hazard_step() -> Step:
+    from biorelay_contracts.sources import pubchem
+
+    return FetchStep(
+        "Fetching hazards", pubchem.GET_COMPOUND_HAZARDS, {}, lambda curie: pubchem.HAZARD_PACE, hazard_cells
+    )
 
 
 def _field_names(fields: str | Iterable[str]) -> list[str]:

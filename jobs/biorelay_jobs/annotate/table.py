@@ -11,16 +11,17 @@ from biorelay_jobs.annotate.earlier import Refresh, ResultNaming, earlier_result
 from biorelay_jobs.annotate.guessing import kind_needed, kind_of, may_hold, open_plainly, result_name
 from biorelay_jobs.annotate.job import Column, Job, Row, open_job
 from biorelay_jobs.annotate.keeping import Cells, has_result, in_place_of_failure, with_users_id
+from biorelay_jobs.annotate.kinds import ALL_FIELDS, NUMERIC_HEADERS
 from biorelay_jobs.annotate.picks import Picks
-from biorelay_jobs.annotate.plan import ALL_FIELDS, Plan
+from biorelay_jobs.annotate.plan import Plan
 from biorelay_jobs.annotate.review import Review, RowToCheck
-from biorelay_jobs.host import Host, Listener, Workload
+from biorelay_jobs.host import Host, Listener
 from biorelay_jobs.outputs import Outputs
 from biorelay_jobs.provenance import EarlierRun, read_provenance, write_provenance
 from biorelay_jobs.reading import TableOptions, describe_input
 from biorelay_jobs.tables import CellValue
 from biorelay_jobs.tables.added import Naming
-from biorelay_jobs.tables.cells import REMEMBERED_VALUES, is_total
+from biorelay_jobs.tables.cells import REMEMBERED_VALUES
 from biorelay_jobs.tables.staging import StagedFiles
 from biorelay_jobs.tables.table import Table
 from biorelay_jobs.tables.writing import check_destination, check_names, write_table
@@ -95,7 +96,7 @@ def annotate(options: AnnotateOptions, host: Host) -> Summary:
         overwrite=options.overwrite,
         earlier=results,
     )
-    with options.open(options.column, plan.kind.numeric_header, naming, partial(may_hold, kind)) as table:
+    with options.open(options.column, NUMERIC_HEADERS.get(kind, ""), naming, partial(may_hold, kind)) as table:
         if refresh := Refresh.find(table.layout.header, kind, results):
             plan = refresh.extend(plan)
         output = result_name(options.file, table) if options.output is None else options.output
@@ -110,8 +111,7 @@ def annotate(options: AnnotateOptions, host: Host) -> Summary:
         with open_job(
             plan, _column(table), host.workers, calling, host.listener, host.journal_folder, wait=options.wait
         ) as job:
-            workload = Workload(table.row_count, len(job.texts), job.count_matched(), job.estimate_seconds())
-            host.listener.plan(workload)
+            host.listener.plan(job.workload(table.row_count))
             host.run(partial(job.run, picks.given, list(picks.earlier.values())))
             summary = _Result(table, job, picks, outputs, refresh, earlier_run).write(options)
             if summary.is_complete and not summary.not_written and not host.journal_folder:
@@ -130,7 +130,8 @@ def _guess_kind(options: AnnotateOptions, listener: Listener) -> str:
 
 
 def _column(table: Table) -> Column:
-    texts = [text for text in table.layout.distinct if not is_total(text)]
+    totals = table.layout.totals
+    texts = [text for text in table.layout.distinct if text not in totals]
     return Column(texts, "smiles" if table.holds_smiles else table.column_name)
 
 
@@ -163,7 +164,8 @@ class _Result:
         self._loses_results = False
         self._summary = Summary(outputs.result, job.plan.kind_name, outage=job.outage)
         self._summary.used_an_index = any(use.route == "indexed" for use in job.uses)
-        self._row = lru_cache(REMEMBERED_VALUES)(self._row_for)
+        self._rows = {text: job.row(text) for text in job.texts[:REMEMBERED_VALUES]}
+        """Those of most tables. Making them in the order of their answers is quicker than in that of the table."""
         self._candidates = lru_cache(REMEMBERED_VALUES)(job.candidates)
         self._row_numbers = iter(table.layout.data_rows)
 
@@ -193,16 +195,20 @@ class _Result:
         return self._summary
 
     def _row_for(self, text: str) -> Row:
-        if is_total(text):
+        if text in self._table.layout.totals:
             return self._job.make_row("invalid", None, _TOTAL, {})
         return self._job.row(text)
 
     def _cells_for(self, text: str, earlier: Cells) -> Sequence[CellValue]:
         """The added cells of the table's next row, whose value is `text`."""
-        row, number = self._row(text), next(self._row_numbers)
+        row = self._rows.get(text) or self._row_for(text)
+        number = next(self._row_numbers)
+        if row.status == "ok" and not earlier:  # The usual case, made quick.
+            self._summary.statuses["ok"] += 1
+            return row
         if row.status == "ambiguous":
             row = self._settled(row, number, text)
-        cells = (self._refreshed(row, earlier) if earlier else None) or row.cells
+        cells = (self._refreshed(row, earlier) if earlier else None) or row
         status, _, note = cells[:3]
         self._summary.statuses[str(status)] += 1
         if row.status == "error":

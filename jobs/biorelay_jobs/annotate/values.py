@@ -30,7 +30,7 @@ async def annotate_values(
     for message in listener.messages:
         warnings.warn(message, stacklevel=3)
     names = ["input", *(ADDED_PREFIX + name for name in plan.all_fields)]
-    return [dict(zip(names, [value, *row.cells], strict=True)) for value, row in zip(inputs, rows, strict=True)]
+    return [dict(zip(names, [value, *row], strict=True)) for value, row in zip(inputs, rows, strict=True)]
 
 
 class _Warnings(Listener):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -77,7 +78,7 @@ def _read(path: str, encoding: str | None) -> ReadFile:
 def _split(numbered: dict[int, str], path: str) -> list[Line]:
     """The cells of each line, without R's row names. Only two columns may have commas or semicolons between them."""
     if any("\t" in line for line in numbered.values()):
-        lines = [line.rstrip().split("\t") for line in numbered.values()]
+        lines = [list(map(sys.intern, line.rstrip().split("\t"))) for line in numbered.values()]
         return _without_row_names(lines)
     for delimiter in ",;":
         try:
@@ -115,8 +116,7 @@ def _pairs(lines: list[Line]) -> list[GeneSet]:
 def _one_set_a_line(lines: list[Line], path: str) -> list[GeneSet]:
     member = cache(_member)  # Most genes are in many sets.
     sets = [
-        GeneSet(_unquoted(name), _description(others), list(filter(None, map(member, others[1:]))))
-        for name, *others in lines
+        GeneSet(_unquoted(line[0]), _description(line), list(filter(None, map(member, line[2:])))) for line in lines
     ]
     if not all(each.name for each in sets):
         raise TableError(
@@ -148,15 +148,17 @@ def _with_distinct_names(sets: Iterable[GeneSet]) -> tuple[list[GeneSet], list[s
         name, numbered = each.name, (f"{each.name} ({number})" for number in count(2))
         while name in kept and set(kept[name].members) != set(each.members):
             name = next(numbered)
-        if name not in kept:
+        if name == each.name:
+            kept.setdefault(name, each)
+        elif name not in kept:
             kept[name] = each._replace(name=name)
-            renamed += [name] if name != each.name else []
+            renamed.append(name)
     return list(kept.values()), renamed
 
 
-def _description(cells: Sequence[str]) -> str:
-    """The first cell. One word may turn out to be a gene, in a file without descriptions, so it is read as one."""
-    text = _unquoted(cells[0]) if cells else ""
+def _description(line: Line) -> str:
+    """The second cell. One word may turn out to be a gene, in a file without descriptions, so it is read as one."""
+    text = _unquoted(line[1]) if len(line) > 1 else ""
     return text if " " in text else _member(text)
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from biorelay_contracts.protocol import CallOptions
 from biorelay_jobs.enrich.inputs import Inputs, read_inputs
 from biorelay_jobs.enrich.methods import methods, title
-from biorelay_jobs.enrich.network import HitNetwork, fetch_network
 from biorelay_jobs.enrich.options import EnrichOptions, check_plotted_terms, inches
 from biorelay_jobs.enrich.report import Report
 from biorelay_jobs.enrich.sources import JobSources
@@ -24,6 +23,8 @@ from biorelay_workers.enrichment.terms import Subset, Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from biorelay_jobs.enrich.network import HitNetwork
 
 _COUNTED = ("p_value", "fdr", "fold_enrichment", "gene_count", "background_count")
 _RANKED = ("es", "nes", "p_value", "fdr", "set_size")
@@ -95,9 +96,13 @@ def enrich(options: EnrichOptions, host: Host, call_options: CallOptions | None 
     return summary
 
 
-async def _ask(inputs: Inputs, sources: JobSources) -> tuple[Result, HitNetwork | None]:
+async def _ask(inputs: Inputs, sources: JobSources) -> tuple[Result, "HitNetwork | None"]:
     result = await analyse(inputs.question, sources)
-    return result, await fetch_network(inputs, result, sources) if inputs.options.network else None
+    if not inputs.options.network:
+        return result, None
+    from biorelay_jobs.enrich.network import fetch_network  # Slow to import.
+
+    return result, await fetch_network(inputs, result, sources)
 
 
 def _columns(options: EnrichOptions) -> list[str]:
@@ -107,7 +112,7 @@ def _columns(options: EnrichOptions) -> list[str]:
     return [*lists, "category", "term", "description", *(_RANKED if options.is_ranked else _COUNTED), "genes", "theme"]
 
 
-def _write(inputs: Inputs, summary: Summary, network: HitNetwork | None, staged: StagedFiles) -> None:
+def _write(inputs: Inputs, summary: Summary, network: "HitNetwork | None", staged: StagedFiles) -> None:
     options = inputs.options
     if options.output:
         rows = [summary.columns, *summary.rows()]

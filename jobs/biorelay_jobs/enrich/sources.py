@@ -48,10 +48,11 @@ class JobSources:
                 # No index has STRING's names, so the rest of a long list would fail too.
                 if unit is PROTEINS and answer.reason == Reason.OFFLINE:
                     raise answer.as_error(_GAP)
-                fields: Mapping[str, Any] = answer.fields
-                found[text] = answer.with_matches([Named(curie, **fields) for curie in answer.matches])
+                matches = [unit.describe(answer.fields)] if answer.fields else list(map(Named, answer.matches))
+                found[text] = answer.with_matches(matches)
 
-        step = MatchStep(f"Matching {unit.noun}s", unit.operation, arguments, lambda text: unit.pace, unit.describe)
+        title = f"Matching {unit.noun}s"
+        step = MatchStep(title, unit.operation, arguments, pace=lambda text: unit.pace, cells=lambda match: match)
         await self._runner.run(step, texts, keep)
         if outage := self._runner.outage:
             raise outage.as_error(_GAP)

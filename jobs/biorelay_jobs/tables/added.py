@@ -1,6 +1,6 @@
 """The names of the columns that a result adds, by which those of earlier results are recognised."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from biorelay_workers.names.cells import tidy
@@ -26,7 +26,7 @@ class Naming:
     """How the columns of a result are named: a prefix, and then a field."""
 
     prefix: str = ADDED_PREFIX
-    fields: Collection[str] | None = None
+    fields: Container[str] | None = None
     """The fields that an earlier result may have after the fixed ones. None allows any under the default prefix."""
 
     def for_column(self, names: Sequence[str], column: int) -> "Naming":
@@ -55,7 +55,7 @@ class Naming:
             first = names.index(f"{prefix}status")
         else:
             return {}
-        known = {*FIXED_FIELDS, *(self.fields or ())}
+        known = {field for field in fields.values() if field in FIXED_FIELDS or field in (self.fields or ())}
         return {index: field for index, field in fields.items() if index >= first and field in known}
 
     def columns_of_any_result(self, names: Sequence[str]) -> set[int]:

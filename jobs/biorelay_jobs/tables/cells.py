@@ -57,12 +57,11 @@ class Row:
     @property
     def holds_data(self) -> bool:
         """Whether the row is neither blank nor the line that closes a table of GEO's or a Markdown code block."""
-        first = self.cell(0)
-        if first[:1].isalnum():  # The usual case, made quick.
+        if self.cells and self.cells[0][:1].isalnum():  # The usual case, made quick.
             return True
         if self.is_blank:
             return False
-        return not _CLOSING_LINE.fullmatch(first) or self.filled > 1
+        return not _CLOSING_LINE.fullmatch(self.cell(0)) or self.filled > 1
 
     @property
     def ends_table(self) -> bool:
@@ -115,14 +114,16 @@ COMMAS_IN_A_NAME = re.compile(
 def find_name(name: str, cells: Sequence[str]) -> list[int]:
     """The indexes of the cells that hold a name: as it is spelt, or else in any letter case and spacing."""
     wanted = name_key(name)
+    if wanted.isalnum() and wanted not in name_key(" ".join(cells)):  # Most rows are data, and some are wide.
+        return []
     loose = [index for index, cell in enumerate(cells) if name_key(cell) == wanted]
     exact = [index for index in loose if tidy(cells[index]) == tidy(name)]
     return exact or loose
 
 
-def is_total(text: str) -> bool:
-    """Whether the text is the label of a row of totals."""
-    return bool(_TOTAL.fullmatch(text))
+def totals_among(texts: Iterable[str]) -> set[str]:
+    """Those of the texts that label a row of totals."""
+    return set(filter(_TOTAL.fullmatch, texts))
 
 
 def name_key(name: str) -> str:

@@ -4,9 +4,8 @@ import codecs
 import gzip
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from .errors import TableError
 from .files import CHUNK_SIZE, replacing
@@ -19,8 +18,7 @@ WORKBOOK_EXTENSION = ".xlsx"
 _LINES_PER_WRITE = 256
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(NamedTuple):
     """A table that is ready to be written in any format."""
 
     lines: Callable[[str], Iterator[str]]

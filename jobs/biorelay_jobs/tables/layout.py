@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, takewhile
 from statistics import median_high
+from typing import NamedTuple
 
 from biorelay_workers.names.cells import clean_text, tidy
 
 from .added import is_result_header
-from .cells import COMMAS_IN_A_NAME, NUMBER, Row, find_name, shorten_preamble
+from .cells import COMMAS_IN_A_NAME, NUMBER, Row, find_name, shorten_preamble, totals_among
 from .columns import HeaderOptions, choose_column, holds_numbers, sounds_like_header
 from .errors import TableError, listing, quoted
 from .limits import growth_limit
@@ -20,8 +22,7 @@ _TITLE_ROWS_OF_A_LIST = 5
 _INVERTED_NAME = re.compile(r"(?<![^,])[^,]*[a-z], [a-z]{2}")  # As in "acetic acid, sodium salt".
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """The names of a table's columns, and which of them was chosen."""
 
     row: int | None
@@ -71,6 +72,11 @@ class Layout:
         """The number of the last data row in a result, which lies one lower if the table gains a header."""
         last = self.data_rows.stop - 1
         return last if self.header.row else last + 1
+
+    @cached_property
+    def totals(self) -> set[str]:
+        """Those of the distinct texts that label a row of totals."""
+        return totals_among(self.distinct)
 
     def text_of(self, row: Row) -> str:
         """The cleaned text of a row's cell in the chosen column."""
@@ -364,10 +370,12 @@ def measure(rows: Iterable[Row], header: Header, file_size: int) -> Layout:
         elif not row.holds_data:
             has_ended = row.ends_table
         else:
-            _check_row(row, header)
-            if len(row.cells) > width:
-                width = len(row.cells)
-                widest_row = row.number
+            if row.formulas:
+                _check_formulas(row, header)
+            if len(row.cells) > len(header.names):
+                _check_split_name(row, header)
+                if len(row.cells) > width:
+                    width, widest_row = len(row.cells), row.number
             cell_count = (row.number - header.first_data_row) * width
             if cell_count > growth.most:
                 growth.check(cell_count, f"With every row as wide as row {widest_row} ({width:,} cells), the table")
@@ -403,13 +411,6 @@ def _check_column_stays(header: Header) -> None:
             f"The column {quoted(header.names[header.column])} would be replaced by the result. "
             "Choose another with --column, or give the new columns another --prefix."
         )
-
-
-def _check_row(row: Row, header: Header) -> None:
-    if row.formulas:
-        _check_formulas(row, header)
-    if len(row.cells) > len(header.names):
-        _check_split_name(row, header)
 
 
 def _check_formulas(row: Row, header: Header) -> None:

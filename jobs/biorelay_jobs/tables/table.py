@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import IO, TYPE_CHECKING
+from dataclasses import replace
+from itertools import islice
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from biorelay_workers.names.cells import tidy
 
@@ -36,8 +37,7 @@ _UNREADABLE_FORMATS = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """An open table with one chosen column."""
 
     source: "TextFile | SdFile | SmilesList | Sheet"
@@ -67,11 +67,8 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """The data rows, in order. Each call starts again."""
-        for row in without_gaps(self.source.rows()):
-            if row.number >= self.layout.data_rows.stop:
-                return
-            if row.number in self.layout.data_rows:
-                yield row
+        data_rows = self.layout.data_rows
+        return islice(without_gaps(self.source.rows()), data_rows.start - 1, data_rows.stop - 1)
 
 
 @contextmanager

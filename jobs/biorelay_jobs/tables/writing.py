@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from itertools import islice, starmap
 from typing import IO
 
 from biorelay_workers.names.cells import tidy
 
 from .added import CellsFor
-from .cells import REMEMBERED_VALUES, CellValue, Row, without_gaps
-from .csv_writer import cell_text, csv_line
+from .cells import CellValue, Row, without_gaps
+from .csv_writer import cell_text, csv_line, csv_lines
 from .delimited import TextFile
 from .errors import TableError, quoted
 from .formats import STANDARD_OUTPUT, TEXT_EXTENSIONS, WORKBOOK_EXTENSION, Content, extension_of, write_content
@@ -19,6 +20,8 @@ from .staging import StagedFiles
 from .table import Table
 
 _CSV_DELIMITERS = ",;|"
+_CELLS_AT_ONCE = 500
+"""Enough to save most of the time a row, and few enough that one cell in need of care slows few others."""
 
 
 def write_rows(
@@ -132,22 +135,25 @@ def _lines(table: Table, added: AddedColumns, formula_guard: bool, delimiter: st
     decimal_mark = original.decimal_mark if original else "."
     added_text = partial(cell_text, formula_guard=formula_guard, decimal_mark=decimal_mark)
 
-    @lru_cache(REMEMBERED_VALUES, typed=True)
-    def added_part(*cells: CellValue) -> str:
-        return delimiter + csv_line(cells, delimiter, formula_guard=formula_guard, decimal_mark=decimal_mark)
+    def line(row: Row, cells: Sequence[CellValue] | None) -> str:
+        if cells is not None:
+            texts = {column: added_text(cell) for column, cell in added.by_column(cells).items()}
+            return csv_line(_merged(row, texts, added), delimiter, formula_guard=False)
+        return row.line if original and row.line is not None else csv_line(row.cells, delimiter, formula_guard=False)
 
     if original and original.declares_delimiter:
         yield f"sep={delimiter}"
-    for row, cells in _result_rows(table, added):
-        if cells is None and original and row.line is not None:
-            yield row.line
-        elif cells is None:
-            yield csv_line(row.cells, delimiter, formula_guard=False)
-        elif not added.refreshes and len(row.cells) == added.user_width:  # The usual case, made quick.
-            yield csv_line(row.cells, delimiter, formula_guard=False) + added_part(*cells)
-        else:
-            texts = {column: added_text(cell) for column, cell in added.by_column(cells).items()}
-            yield csv_line(_merged(row, texts, added), delimiter, formula_guard=False)
+    results = _result_rows(table, added)
+    while batch := list(islice(results, _CELLS_AT_ONCE // added.width + 1)):
+        own = [row.cells for row, cells in batch if cells is not None]
+        if added.refreshes or len(own) < len(batch) or set(map(len, own)) != {added.user_width}:
+            yield from starmap(line, batch)
+            continue
+        # In the usual case each row only gains cells at its end.
+        new = [cells for _, cells in batch if cells is not None]
+        starts = csv_lines(own, delimiter, formula_guard=False)
+        ends = csv_lines(new, delimiter, formula_guard=formula_guard, decimal_mark=decimal_mark)
+        yield from map(delimiter.join, zip(starts, ends, strict=True))
 
 
 # Workbooks

@@ -8,7 +8,7 @@ from biorelay_simulator import Fault
 from biorelay_workers.kit import paging
 from biorelay_workers.sources.entrez.full_text import PMC_ARTICLE
 from biorelay_workers.sources.entrez.jats import read_article
-from biorelay_workers.sources.entrez.links import ARTICLE_LINKS, Related
+from biorelay_workers.sources.entrez.related_articles import ARTICLE_LINKS, Related
 from tests.support.entrez import answer_with
 
 RECORDED = {

@@ -102,7 +102,7 @@ async def test_a_missing_value_matches_only_a_symbol_as_spelt(ask, simulator):
 async def test_many_symbols_take_few_requests_and_none_when_regrouped(ask, simulator):
     symbols = [generated.symbol(n) for n in range(1, 1_001)]
     assert outcomes(await ask("match_genes", symbols=symbols)) == [("ok", symbol) for symbol in symbols]
-    assert len(simulator.requests()) == 7
+    assert len(simulator.requests()) == 6
     assert (await ask("match_genes", symbols=symbols[::-7]))["provenance"]["cached"]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from biorelay_workers.enrichment.sets import Collection, Sizes, numbers_of
+from biorelay_workers.enrichment.sets import Collection, Sizes, find_among, numbers_of
 from biorelay_workers.enrichment.statistics import (
     Integers,
     benjamini_hochberg,
@@ -38,9 +38,10 @@ class Universe:
         ranks = self._ranks(ordered)
         drawn, total = int((ranks >= 0).sum()), int(self._counts.sum())
 
-        is_hit = ranks[self._overlap.places] >= 0
-        owners, hit_ranks = self._overlap.owners[is_hit], ranks[self._overlap.places[is_hit]]
-        names = [symbols[ordered[rank]] for rank in hit_ranks[np.lexsort((hit_ranks, owners))].tolist()]
+        of_hits = np.flatnonzero((ranks >= 0).take(self._overlap.places))
+        owners, hit_ranks = self._overlap.owners[of_hits], ranks[self._overlap.places[of_hits]]
+        hit_symbols = np.array([symbols[hit] for hit in ordered], object)
+        names = hit_symbols[hit_ranks[np.lexsort((hit_ranks, owners))]].tolist()
         shared = np.bincount(owners, minlength=len(collection.terms))
         ends = shared.cumsum()
 
@@ -67,9 +68,8 @@ class Universe:
 
     def _ranks(self, hits: list[str]) -> Integers:
         """For each gene of the background, its place among the hits, or -1 if it is none or does not count."""
-        numbers = numbers_of(hits)
-        is_known = np.isin(numbers, self._genes)
+        known, places = find_among(self._genes, numbers_of(hits))
         ranks = np.full(len(self._genes), -1)
-        ranks[np.searchsorted(self._genes, numbers[is_known])] = np.flatnonzero(is_known)
+        ranks[places] = known
         ranks[~self._counts] = -1
         return ranks

@@ -1,6 +1,5 @@
 """Fetching gene sets from the index of the workers, which may be on another machine."""
 
-import base64
 from collections.abc import Sequence
 
 import numpy as np
@@ -81,7 +80,7 @@ def _joined(category: str, parts: Sequence[GeneSets]) -> Collection:
         [term for part in parts for term in part.terms],
         [description for part in parts for description in part.descriptions],
         owners_of([size for part in parts for size in part.sizes]),
-        np.frombuffer(b"".join(base64.b64decode(part.genes or "") for part in parts), "<u4"),
+        np.frombuffer(b"".join(part.genes or b"" for part in parts), "<u4"),
         release=parts[0].provenance.source_version or "",
         source=parts[0].provenance.source,
     )

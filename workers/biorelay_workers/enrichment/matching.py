@@ -1,13 +1,14 @@
 """The way from names to genes, proteins and orthologs, and what is said of the names that lead to none."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.pacing import Pace
 from biorelay_contracts.requests import BareNumbers
-from biorelay_contracts.sources.entrez import GENE_PACE, MATCH_GENES, MatchedGene
+from biorelay_contracts.sources.entrez import GENE_PACE, MATCH_GENES
 from biorelay_contracts.sources.graph import MAP_ORTHOLOGS, ORTHOLOG_PACE
 from biorelay_contracts.sources.string import MATCH_PROTEINS, STRING_PACE
 from biorelay_contracts.wording import first_of
@@ -30,7 +31,8 @@ CAUSES = {
 """Why a gene may be left out, by its key for programs."""
 
 
-class Named(NamedTuple):
+@dataclass(slots=True)
+class Named:
     """A gene or a protein."""
 
     id: str
@@ -49,19 +51,20 @@ class Unit(NamedTuple):
     noun: str
     operation: Operation[Any, Any]
     pace: Pace
-    describe: Callable[[Any], dict[str, Any]]
-    """Takes the other fields of `Named` from one of the operation's matches."""
+    describe: Callable[[Mapping[str, Any]], Named]
+    """Reads the fields of one of the operation's matches."""
 
 
-def _describe_gene(gene: MatchedGene) -> dict[str, Any]:
-    if gene.matched_on == "alias":
-        return {"name": gene.symbol, "spelling": gene.other_symbol}
-    return {"name": gene.symbol, "spelling": gene.symbol if gene.matched_on == "symbol" else ""}
+def _describe_gene(gene: Mapping[str, Any]) -> Named:
+    curie, symbol, matched_on = gene["id"], gene["symbol"], gene["matched_on"]
+    if matched_on == "alias":
+        return Named(curie, symbol, gene.get("other_symbol"))
+    return Named(curie, symbol, symbol if matched_on == "symbol" else "")
 
 
 GENES = Unit("gene", MATCH_GENES, GENE_PACE, _describe_gene)
-PROTEINS = Unit("protein", MATCH_PROTEINS, STRING_PACE, lambda protein: {"name": protein.preferred_name})
-ORTHOLOGS = Unit("ortholog", MAP_ORTHOLOGS, ORTHOLOG_PACE, lambda ortholog: {})
+PROTEINS = Unit("protein", MATCH_PROTEINS, STRING_PACE, lambda match: Named(match["id"], match["preferred_name"]))
+ORTHOLOGS = Unit("ortholog", MAP_ORTHOLOGS, ORTHOLOG_PACE, lambda match: Named(match["id"]))
 
 
 class GeneList(NamedTuple):
@@ -91,14 +94,14 @@ class Sources(Protocol):
 async def match(sources: Sources, unit: Unit, genes: GeneList, organism: str, known: Found | None = None) -> Found:
     """Each text's result, of which `known` has some. Raises if a source fails, as a gap would change the test."""
     known = known or {}
-    new = [text for text in genes.texts if text not in known]
+    new = sorted(text for text in genes.texts if text not in known)  # Neighbours share the pages of an index.
     arguments = {"organism": organism} if unit is ORTHOLOGS else {"organism": organism, "numbers": genes.numbers}
     found = await sources.match(unit, new, arguments) if new else {}
     failed = {text: result for text, result in found.items() if result.status == "error"}
     if failed and not (sources.has_index and _are_strays(unit, failed, len(genes.texts))):
         names = first_of([repr(excerpt(text, 40)) for text in failed], 5)
         raise next(iter(failed.values())).as_error(f"{names} could not be looked up, and a gap would change the test.")
-    return {text: found[text] if text in found else known[text] for text in genes.texts}
+    return {text: found.get(text) or known[text] for text in genes.texts}
 
 
 def _are_strays(unit: Unit, failed: Found, total: int) -> bool:

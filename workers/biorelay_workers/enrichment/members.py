@@ -5,9 +5,9 @@ of pathogens, and their names are often some gene's alias: HIV's nef is one of S
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +87,7 @@ class _Reader:
         self.organism = organism
         self.letter_case = _letter_case(texts)
         self._table = table
-        self._found = _without_lookup(table)
+        self._found = _without_lookup(table, texts)
         self._has_numbers = 2 * sum(map(str.isdecimal, texts)) > len(texts)
 
     async def look_up(self, texts: Sequence[str]) -> Found:
@@ -167,15 +167,17 @@ def _letter_case(texts: Sequence[str]) -> Callable[[str], str] | None:
     return None
 
 
-def _without_lookup(table: Found) -> dict[str, MatchResult[Named]]:
-    """The table's matches, also under each gene's number and under a symbol that only it has."""
-    names = {gene.id: gene.name for result in table.values() if result.status == "ok" for gene in result.matches}
+def _without_lookup(table: Found, texts: Iterable[str]) -> dict[str, MatchResult[Named]]:
+    """The table's matches, and those of the texts that are the number of one of its genes, or a symbol of only one."""
+    names = {result.matches[0].id: result.matches[0].name for result in table.values() if result.status == "ok"}
     uses = Counter(names.values())
+    curies = dict(zip(names.values(), names, strict=True))
     found = dict(table)
-    for curie, name in names.items():
-        if name not in found and uses[name] == 1:
-            found[name] = MatchResult("ok", [Named(curie, name, name)])
-        found.setdefault(NCBI_GENE.local(curie), MatchResult("ok", [Named(curie, name)]))
+    for text in filterfalse(found.__contains__, texts):
+        if uses[text] == 1:
+            found[text] = MatchResult("ok", [Named(curies[text], text, text)])
+        elif (curie := NCBI_GENE.of(text)) in names:
+            found[text] = MatchResult("ok", [Named(curie, names[curie])])
     return found
 
 
@@ -263,8 +265,9 @@ def _collection(file: SetFile, genes: Mapping[str, Sequence[str]]) -> sets.Colle
     counts = np.array([0, *map(len, genes.values())])
     numbers = sets.numbers_of(chain.from_iterable(genes.values()))
     place_of = defaultdict(int, {text: place for place, text in enumerate(genes, 1)})
-    places = np.fromiter(map(place_of.__getitem__, chain.from_iterable(file.members)), np.intp)
-    owners = sets.owners_of(list(map(len, file.members))).astype(np.int64)
+    sizes = list(map(len, file.members))
+    places = np.fromiter(map(place_of.__getitem__, chain.from_iterable(file.members)), np.intp, sum(sizes))
+    owners = sets.owners_of(sizes).astype(np.int64)
     starts = counts.cumsum() - counts
     pairs = [np.empty(0, np.int64)]
     for nth in range(counts.max()):

@@ -58,10 +58,27 @@ class Collection:
 
     def overlap(self, genes: Integers) -> Overlap:
         """The memberships of these genes, which are in ascending order."""
-        places = np.searchsorted(genes, self.genes).clip(max=len(genes) - 1)
-        is_shared = genes[places] == self.genes
-        owners = self.owners[is_shared]
-        return Overlap(owners, places[is_shared], np.bincount(owners, minlength=len(self.terms)))
+        shared, places = find_among(genes, self.genes)
+        owners = self.owners.take(shared)
+        return Overlap(owners, places, np.bincount(owners, minlength=len(self.terms)))
+
+
+def find_among(genes: Integers, wanted: Integers) -> tuple[Integers, Integers]:
+    """For each wanted gene that is among `genes`, which are distinct: its place in `wanted`, and in them."""
+    # A binary search takes three times as long, and a table of all numbers would take 500 MB. So the table has
+    # only the blocks of 256 numbers that hold a gene, behind one that stands for all the others.
+    blocks = distinct_sorted(genes >> 8)
+    starts = np.zeros(int(blocks[-1]) + 2, np.int32)
+    starts[blocks] = np.arange(1, len(blocks) + 1) << 8
+
+    def slots(numbers: Integers) -> Integers:
+        return starts.take(numbers >> 8, mode="clip") + numbers.astype(np.uint8)
+
+    table = np.full((len(blocks) + 1) << 8, -1, np.int32)
+    table[slots(genes)] = np.arange(len(genes))
+    places = table.take(slots(wanted))
+    found = np.flatnonzero(places >= 0)
+    return found, places.take(found)
 
 
 def numbers_of(curies: Iterable[str]) -> Integers:

@@ -20,7 +20,7 @@ from biorelay_workers.kit import UNREADABLE, Lookup, Service
 from biorelay_workers.kit.index import FORMAT_VERSION, BadFile, Index, IndexInfo, IndexPart, ProviderFile
 from biorelay_workers.runtime.fetcher import open_fetcher
 from biorelay_workers.runtime.index_folder import IndexFolder, file_name, seal
-from biorelay_workers.runtime.jobs import Schedule
+from biorelay_workers.runtime.schedule import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
 from biorelay_workers.runtime.stores import open_store

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.organisms import HUMAN, MODEL_ORGANISMS
@@ -161,8 +161,7 @@ class BadFile(Exception):
     """A file cannot make an index. The message says why, in whole sentences."""
 
 
-@dataclass(frozen=True)
-class ProviderFile:
+class ProviderFile(NamedTuple):
     """A table that a provider publishes, plain or gzipped."""
 
     kind: str

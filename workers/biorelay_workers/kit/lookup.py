@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 from xml.etree.ElementTree import ParseError
 
 from pydantic import TypeAdapter
@@ -45,8 +45,7 @@ class HttpRequest:
     """The scheme and host of a file that the source keeps outside its API. `BIORELAY_DOWNLOAD_URL` replaces them."""
 
 
-@dataclass(frozen=True)
-class HttpResponse:
+class HttpResponse(NamedTuple):
     """A source's response, downloaded in full and decompressed."""
 
     status: int

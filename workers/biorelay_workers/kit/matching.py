@@ -5,10 +5,11 @@ A handler works out a `MatchResult` for each distinct input, turns each into an 
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, Protocol, TypeVar
 
 from biorelay_contracts.errors import ErrorCode, Reason
-from biorelay_contracts.replies import MatchStatus, Model, Page, single_page
+from biorelay_contracts.replies import Json, MatchStatus, Model, Page, PlainPage, single_page
 from biorelay_contracts.requests import MAX_REPLY_BYTES
 from biorelay_workers.kit.call import Call
 
@@ -23,24 +24,22 @@ class MatchedItem(Protocol):
     reason: str | None
 
 
-def match_page(
-    call: Call,
-    page_type: type[PageT],
-    items: Sequence[MatchedItem],
-    version: str | None = None,
-    *,
-    may_be_large: bool = True,
-) -> PageT:
-    """The reply with as much of these items as fits. If any is an `error`, it warns with their most common reason.
-
-    Measuring a page takes as long as sending it, which a caller can spare one that is evidently small.
-    """
+def match_page(call: Call, page_type: type[PageT], items: Sequence[MatchedItem], version: str | None = None) -> PageT:
+    """The reply with as much of these items as fits. If any is an `error`, it warns with their most common reason."""
     page = page_type(items=list(items), pagination=single_page(len(items)), provenance=call.provenance(version))
-    if may_be_large and len(page.encode()) > MAX_REPLY_BYTES:
+    if len(page.encode()) > MAX_REPLY_BYTES:
         page.items = fit_in_reply(page.items, _left_out)
     if reasons := Counter(item.reason for item in page.items if item.status == "error"):
         message = f"{reasons.total():,} of {len(items):,} inputs could not be looked up. Ask again for those."
         call.warn("incomplete", message, reasons.most_common(1)[0][0])
+    return page
+
+
+def plain_match_page(call: Call, page_type: type[PageT], items: list[Json]) -> PageT | PlainPage:
+    """Like `match_page`, for items in the form in which they are sent. They become models only if it has work to do."""
+    page = PlainPage(items=items, pagination=single_page(len(items)), provenance=call.provenance())
+    if len(page.encoded_items) > MAX_REPLY_BYTES or "error" in map(itemgetter("status"), items):
+        return match_page(call, page_type, page_type.model_validate_json(page.encode()).items)
     return page
 
 

@@ -1,10 +1,12 @@
 """What a source declares: its HTTP API, its quota, and the handlers of its operations."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Generic, NamedTuple
 
 from biorelay_contracts.operation import Operation, ReplyT, RequestT
+from biorelay_contracts.replies import PlainPage
 from biorelay_workers.kit.call import Call
 from biorelay_workers.kit.index import IndexPart
 from biorelay_workers.kit.lookup import HttpResponse, Lookup
@@ -54,12 +56,11 @@ class Upstream:
     """The share of the quota, 0 to 1, that a response's headers ask us to keep to. 0 pauses the source."""
 
 
-@dataclass(frozen=True)
-class Handler(Generic[RequestT, ReplyT]):
+class Handler(NamedTuple, Generic[RequestT, ReplyT]):
     """An operation and the function that answers it."""
 
     operation: Operation[RequestT, ReplyT]
-    answer: Callable[[RequestT, Call], Awaitable[ReplyT]]
+    answer: Callable[[RequestT, Call], Awaitable[ReplyT | PlainPage]]
 
 
 @dataclass(frozen=True)
@@ -73,3 +74,13 @@ class Service:
     """The other sources whose operations its handlers call. Calling another is an error."""
     indexes: tuple[IndexPart, ...] = ()
     """Its parts in the local indexes."""
+    rest: Callable[[], "Service"] | None = None
+    """Imports the further handlers and lookups of a large source, so that a job which needs none starts sooner."""
+
+    @cached_property
+    def whole(self) -> "Service":
+        """The service with its `rest`."""
+        if not self.rest:
+            return self
+        rest = self.rest()
+        return replace(self, handlers=self.handlers + rest.handlers, lookups=self.lookups + rest.lookups, rest=None)

@@ -1,15 +1,14 @@
 """Users' text for a source that reads search expressions: the operators that were meant, and no others."""
 
 import re
-from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from biorelay_contracts.errors import AmbiguousQueryError, Reason
 from biorelay_contracts.operators import QUOTED, split_at
 
 
-@dataclass(frozen=True)
-class Alternatives:
+class Alternatives(NamedTuple):
     """What `a OR b NOT c NOT d` asks for. A hit fits one of the `wanted` texts and none of the `excluded`."""
 
     wanted: list[str]

@@ -86,7 +86,9 @@ class Inspector:
 
     async def read_store(self) -> StoreState:
         limiters = {
-            endpoint.source: endpoint.fetcher.limiter for endpoint in self.worker.endpoints.values() if endpoint.fetcher
+            endpoint.source: endpoint.fetcher.sender.limiter
+            for endpoint in self.worker.endpoints.values()
+            if endpoint.fetcher
         }
         return await read_store(self.worker.store, limiters, STORE_TIMEOUT)
 
@@ -157,7 +159,7 @@ def _address(endpoint: SourceEndpoint) -> dict[str, Any]:
 
 def _stats(endpoint: SourceEndpoint, store: StoreState, offline: bool) -> EndpointStats:
     stats, nanoseconds = endpoint.stats, int(endpoint.stats.call_seconds * 1e9)
-    leads = bool(endpoint.fetcher and endpoint.fetcher.leader and endpoint.fetcher.leader.is_this_worker)
+    leads = bool(endpoint.fetcher and endpoint.fetcher.sender.leader and endpoint.fetcher.sender.leader.is_this_worker)
     return EndpointStats(
         **_address(endpoint),
         num_requests=stats.calls,
@@ -178,7 +180,8 @@ def _stats(endpoint: SourceEndpoint, store: StoreState, offline: bool) -> Endpoi
 
 
 def _activity(endpoint: SourceEndpoint) -> Activity:
-    activity = Activity(open_calls=endpoint.open_calls, queue=len(endpoint.fetcher.queue) if endpoint.fetcher else 0)
+    queue = len(endpoint.fetcher.sender.queue) if endpoint.fetcher else 0
+    activity = Activity(open_calls=endpoint.open_calls, queue=queue)
     activity.add(endpoint.stats)
     activity.failures_in_a_row = endpoint.stats.recent.failures_in_a_row()
     return activity

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from biorelay_contracts.requests import one_line
 
@@ -25,9 +24,10 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-@lru_cache(maxsize=32_768)
 def clean_text(text: str) -> str:
     """A cell as an identifier: tidied, with `2244` for `2244.0`, and `SEPT9` for `'SEPT9` or `="SEPT9"`."""
+    if text.isalnum() and text.isascii():  # The usual case, made quick.
+        return text
     text = tidy(text)
     if forced := _FORCED_TEXT.fullmatch(text):
         text = (forced[1] or forced[2] or "").strip()

@@ -5,7 +5,7 @@ holds is decided in `sources/entrez/matching.py`, where the whole cell is tried 
 """
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from biorelay_workers.names.cells import clean_identifier, may_mean_missing
 from biorelay_workers.names.genes import SELF_EVIDENT_ID, AnyId, any_id, as_accession, gene_id
@@ -17,7 +17,8 @@ MAX_CELL_CHARACTERS = 2_000
 MAX_PARTS = 100
 
 
-class GeneCell(NamedTuple):
+@dataclass(slots=True)
+class GeneCell:
     """The readings of one cell."""
 
     whole: str = ""
@@ -46,8 +47,9 @@ class GeneCell(NamedTuple):
         return [name for name in (self.whole, self.rest, *self.parts) if 0 < len(name) <= MAX_NAME_CHARACTERS]
 
 
-_NO_SYMBOL_START = rf"ENS|NCBI|ENTREZ|GENE|HGNC|LOC|FB|WBGENE|ZDB|M?STRG|CUFF|S0|.[0-9][A-Z0-9]{{3}}[0-9]|{PREFIX}"
-_PLAIN_SYMBOL = re.compile(rf"(?ai)(?!{_NO_SYMBOL_START})[A-Z][A-Z0-9]{{0,39}}(?:[-.][A-Z0-9]{{1,4}}){{0,4}}")
+_NO_SYMBOL_START = r"ENS|NCBI|ENTREZ|GENE|HGNC|LOC|FB|WBGENE|ZDB|M?STRG|CUFF|S0|.[0-9][A-Z0-9]{3}[0-9]"
+_WORD = "[A-Z][A-Z0-9]{0,39}+"
+_PLAIN_SYMBOL = re.compile(rf"(?ai)(?!{_NO_SYMBOL_START})(?:{_WORD}|(?!{PREFIX}){_WORD}(?:[-.][A-Z0-9]{{1,4}}){{1,4}})")
 """Text that can be read in no other way. The other patterns are compiled when needed, so that workers start sooner."""
 
 _NOT_A_GENE = {
@@ -75,7 +77,7 @@ def read_gene_cell(raw: str) -> GeneCell:
     if _PLAIN_SYMBOL.fullmatch(raw):
         return GeneCell(raw)
     if raw.isalnum() and (gene := gene_id(raw)):
-        return GeneCell("", (AnyId(*gene),))
+        return GeneCell("", (gene,))
     text = clean_identifier(raw)
     if identifier := any_id(text):
         return GeneCell("", (identifier,), number=text if text.isdecimal() else "")
@@ -98,7 +100,9 @@ def _read_composite(text: str) -> GeneCell:
         limit = f"{MAX_NAME_CHARACTERS} characters"
         return GeneCell(problem=f"This is too long for a gene symbol, which has at most {limit}.")
     may_be_a_name = not (is_too_long or has_evident_id or cell.has_local_id)
-    return cell._replace(whole=text if may_be_a_name else "", assembly_taxon=assembly_taxon)
+    cell.whole = text if may_be_a_name else ""
+    cell.assembly_taxon = assembly_taxon
+    return cell
 
 
 # Proteins
@@ -115,7 +119,7 @@ def _read_proteins(text: str) -> GeneCell | None:
     if len(ids) < len(members):
         return None
     if all(len(member) == len("B3GNT2") and not re.fullmatch(_ACCESSION, member) for member in members):
-        return _read_ids_and_names(text)._replace(accessions=ids)
+        return replace(_read_ids_and_names(text), accessions=ids)
     return GeneCell(ids=tuple(dict.fromkeys(ids)))
 
 
@@ -162,7 +166,7 @@ def _read_ids_and_names(text: str) -> GeneCell:
     rest = _between_gaps(text)
     words = [_without_brackets(word) for word in re.split(r"[,;|/ ]+", rest)]
     # Of NCBI's LOC and a number, only a whole word is an id. LOC100288637-AS1 would be another gene.
-    ids += [AnyId(*gene) for gene in map(gene_id, words) if gene]
+    ids += map(gene_id, words)
     parts = [word for word in words if any(map(str.isalnum, word)) and not (gene_id(word) or may_mean_missing(word))]
     return GeneCell(
         ids=tuple(dict.fromkeys(filter(None, ids))),

@@ -16,46 +16,6 @@ _PLAIN_SYMBOL = re.compile(r"(?!ENS|ENTREZ|FB|FLYBASE|GENE|HGNC|NCBI|WB|WORMBASE
 """Text that starts as no gene id does, which spares most of a long list the slower tests."""
 
 
-# The ids that cross-references hold
-
-
-def ensembl_gene(text: str) -> str | None:
-    """The Ensembl gene id of any species that the text is, without its version."""
-    found = _ENSEMBL_GENE.fullmatch(text.upper())
-    return found[1] if found else None
-
-
-class GeneId(NamedTuple):
-    """A database's id of a gene, as `cross_references` spells it."""
-
-    kind: Literal["entrez", "hgnc", "ensembl_gene"]
-    text: str
-
-
-def gene_id(text: str, *, bare_numbers: bool = False) -> GeneId | None:
-    """The gene id that the text is, in any usual spelling. With `bare_numbers`, a number alone is NCBI's."""
-    upper = text.upper()
-    if ensembl := _ENSEMBL_GENE.fullmatch(upper):
-        return GeneId("ensembl_gene", ensembl[1])
-    # NCBI calls a gene without a name LOC and its number, and drops that symbol once it has one.
-    if unnamed := _UNNAMED_GENE.fullmatch(upper):
-        return GeneId("entrez", NCBI_GENE.of(unnamed[1]))
-    if _PLAIN_SYMBOL.fullmatch(upper):
-        return None
-    whole = re.sub(r"[.,]0{1,2}$", "", upper)
-    if whole.isdigit() and not bare_numbers:
-        return None
-    if curie := NCBI_GENE.repair(whole):
-        return GeneId("entrez", curie)
-    if curie := HGNC_GENE.repair(whole.replace("HGNC:HGNC:", "HGNC:")):
-        return GeneId("hgnc", curie)
-    if adopted := _FLY_OR_WORM_GENE.fullmatch(upper):
-        return GeneId("ensembl_gene", adopted[1].replace("FBGN", "FBgn").replace("WBGENE", "WBGene"))
-    return None
-
-
-# Every id that leads to a gene
-
 IdKind = Literal["entrez", "hgnc", "ensembl_gene", "organism_id", "transcript", "protein"]
 
 
@@ -85,6 +45,48 @@ _ENSEMBL_TAXA = {
     "ENSPTR": 9598, "ENSMMU": 9544, "ENSXET": 8364,
 }  # fmt: skip
 _DATABASE_TAXA = {"HGNC:": HUMAN, "MGI:": MOUSE, "RGD:": RAT, "ZDB-": ZEBRAFISH, "FB": FLY, "WB": WORM, "SGD:": YEAST}
+
+
+# The ids of genes, as cross-references hold them
+
+
+def ensembl_gene(text: str) -> str | None:
+    """The Ensembl gene id of any species that the text is, without its version."""
+    found = _ENSEMBL_GENE.fullmatch(text.upper())
+    return found[1] if found else None
+
+
+class GeneId(AnyId):
+    """A database's id of a gene."""
+
+    __slots__ = ()
+
+    kind: Literal["entrez", "hgnc", "ensembl_gene"]
+
+
+def gene_id(text: str, *, bare_numbers: bool = False) -> GeneId | None:
+    """The gene id that the text is, in any usual spelling. With `bare_numbers`, a number alone is NCBI's."""
+    upper = text.upper()
+    if ensembl := _ENSEMBL_GENE.fullmatch(upper):
+        return GeneId("ensembl_gene", ensembl[1])
+    # NCBI calls a gene without a name LOC and its number, and drops that symbol once it has one.
+    if unnamed := _UNNAMED_GENE.fullmatch(upper):
+        return GeneId("entrez", NCBI_GENE.of(unnamed[1]))
+    if _PLAIN_SYMBOL.fullmatch(upper):
+        return None
+    whole = re.sub(r"[.,]0{1,2}$", "", upper)
+    if whole.isdigit() and not bare_numbers:
+        return None
+    if curie := NCBI_GENE.repair(whole):
+        return GeneId("entrez", curie)
+    if curie := HGNC_GENE.repair(whole.replace("HGNC:HGNC:", "HGNC:")):
+        return GeneId("hgnc", curie)
+    if adopted := _FLY_OR_WORM_GENE.fullmatch(upper):
+        return GeneId("ensembl_gene", adopted[1].replace("FBGN", "FBgn").replace("WBGENE", "WBGene"))
+    return None
+
+
+# Every id that leads to a gene
 
 _FURTHER_IDS: tuple[tuple[IdKind, str, str], ...] = (
     ("organism_id", r"(?:MGI:){1,2}([0-9]+)", r"MGI:\1"),
@@ -119,7 +121,7 @@ _STRING_ID = re.compile(r"(?i:STRING:)[\w .:-]*|[1-9][0-9]{2,6}\.[A-Za-z][\w.:-]
 def any_id(text: str) -> AnyId | None:
     """The id that the text is. A bare number is NCBI's, and an accession needs its prefix, as symbols look alike."""
     if gene := gene_id(text, bare_numbers=True):
-        return AnyId(*gene)
+        return gene
     for kind, form, spelling in _FURTHER_IDS:
         if found := re.fullmatch(form, text.upper()):
             return AnyId(kind, found.expand(spelling))

@@ -13,14 +13,16 @@ from biorelay_workers.names.gene_cells import MAX_CELL_CHARACTERS, MAX_NAME_CHAR
 FEWEST_LOWER_CASE_NAMES = 3
 """People type a symbol or two in lower case. A longer list of such names is more likely of zebrafish or worm."""
 
+_SAMPLE_SIZE = 400
+"""It tells a share of the list to within five points in a hundred."""
 _UNNAMED_GENE = re.compile(r"[A-Z]{1,2}[0-9]{5,6}\.[0-9]+|(?:RP[0-9]+|CT[A-D]|XX\w+)-\w+\.[0-9]+|LOC[0-9]+")
 """Genes that are named after a clone or a locus, which no authority lists."""
 
 
 def sample_of(values: Collection[str]) -> list[str]:
-    """As many of a list's values as one call takes, for inferring its organism. Their order does not matter."""
-    texts = sorted({value for value in values if len(value) <= MAX_CELL_CHARACTERS})
-    return texts if len(texts) <= MAX_MATCHED_GENES else random.Random(0).sample(texts, MAX_MATCHED_GENES)
+    """A list's values or, if one call cannot take them, a sample, for inferring its organism. Order does not matter."""
+    texts = sorted(value for value in dict.fromkeys(values) if len(value) <= MAX_CELL_CHARACTERS)
+    return texts if len(texts) <= MAX_MATCHED_GENES else random.Random(0).sample(texts, _SAMPLE_SIZE)
 
 
 def telling_names(cells: Iterable[GeneCell]) -> list[str]:

@@ -46,13 +46,20 @@ class Entry(NamedTuple):
     def fill_if_current(self, fetch: Fetch[Any]) -> bool:
         """Like `try_fill`, unless the entry has expired."""
         lookup, is_found = fetch.lookup, self.value_json != NOT_FOUND
-        lifetime = lookup.lifetime if is_found else min(lookup.lifetime, lookup.not_found_lifetime)
-        if time.time() - self.retrieved_at >= lifetime or not self.try_fill(fetch):
+        if time.time() - self.retrieved_at >= _lifetime(lookup, is_found) or not self.try_fill(fetch):
             return False
         if is_found and lookup.is_outdated(fetch.value):
             fetch.value = None
             return False
         return True
+
+
+class Receipt(NamedTuple):
+    """Which entries some fetches were filled from. An entry that is written again gets another start."""
+
+    keys: list[str]
+    starts: list[bytes]
+    expires: float
 
 
 @dataclass
@@ -85,13 +92,21 @@ class Cache:
     async def write(self, entries: Mapping[Fetch[Any], Entry]) -> None:
         if not (entries and self._max_size):
             return
-        stored = {
-            self._key(fetch): b"%b %.3f %b" % (FORMAT_VERSION, entry.retrieved_at, entry.value_json)
-            for fetch, entry in entries.items()
-        }
+        stored = {self._key(fetch): _start(entry.retrieved_at) + entry.value_json for fetch, entry in entries.items()}
         # The answers are good even if they cannot be kept.
         with suppress(ServiceUnavailableError):
             await self._store.write(stored, self._max_size)
+
+    def receipt(self, fetches: Sequence[Fetch[Any]]) -> Receipt:
+        """The receipt for fetches that were all filled from current entries."""
+        expires = min(fetch.retrieved_at + _lifetime(fetch.lookup, fetch.value is not None) for fetch in fetches)
+        return Receipt(list(map(self._key, fetches)), [_start(fetch.retrieved_at) for fetch in fetches], expires)
+
+    async def still_holds(self, receipt: Receipt) -> bool:
+        """Whether the store has the same entries now, and they are still current."""
+        stored = await self._read_with_others(receipt.keys)
+        is_same = all(data and data.startswith(start) for data, start in zip(stored, receipt.starts, strict=True))
+        return is_same and time.time() < receipt.expires
 
     def _key(self, fetch: Fetch[Any]) -> str:
         lookup = fetch.lookup.caches_as or fetch.lookup
@@ -99,6 +114,8 @@ class Cache:
         return f"{self._source}:{lookup.name}:{hashlib.blake2s(identity.encode(), digest_size=16).hexdigest()}"
 
     async def _read_with_others(self, keys: list[str]) -> list[bytes | None]:
+        if (found := self._store.read_at_once(keys)) is not None:
+            return found
         read = self._next_read
         if read is None or len(read.keys) >= MAX_KEYS_A_READ:
             read = _SharedRead()
@@ -119,6 +136,15 @@ class Cache:
         except ServiceUnavailableError as error:
             read.found = error
         read.done.set()
+
+
+def _lifetime(lookup: Lookup[Any, Any], is_found: bool) -> float:
+    return lookup.lifetime if is_found else min(lookup.lifetime, lookup.not_found_lifetime)
+
+
+def _start(retrieved_at: float) -> bytes:
+    """What stands before an entry's value in the store."""
+    return b"%b %.3f " % (FORMAT_VERSION, retrieved_at)
 
 
 def _decode(lookup: Lookup[Any, Any], data: bytes, any_age: bool) -> Entry | None:

@@ -1,15 +1,14 @@
-"""The way of a lookup past the index: the cache, else the leader or this worker's queue, else an expired entry."""
+"""The way of a lookup past the index: the cache, else the source, else an expired entry."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 from anyio.abc import TaskGroup
 
-from biorelay_broker.caller import Caller
-from biorelay_broker.server import Server
+from biorelay_broker.server import Incoming
 from biorelay_contracts.catalogue import title_of
 from biorelay_contracts.errors import (
     BiorelayError,
@@ -20,42 +19,52 @@ from biorelay_contracts.errors import (
     error_from,
 )
 from biorelay_contracts.protocol import CallOptions
+from biorelay_contracts.replies import Notice
 from biorelay_workers.kit import Fetch
 from biorelay_workers.kit.call import LONG_LIST
-from biorelay_workers.runtime.actor import Actor
 from biorelay_workers.runtime.cache import Cache, Entry
 from biorelay_workers.runtime.gate import take_turn
-from biorelay_workers.runtime.jobs import Schedule
-from biorelay_workers.runtime.leader import Leader
-from biorelay_workers.runtime.queue import JobQueue
-from biorelay_workers.runtime.ratelimit import RateLimiter
+from biorelay_workers.runtime.repeats import KeptReply, Repeats
+from biorelay_workers.runtime.schedule import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
 from biorelay_workers.runtime.stores.base import Store
 
+if TYPE_CHECKING:
+    from biorelay_workers.runtime.sender import Sender
+
 
 class Fetcher:
-    """Answers one source's fetches, and owns the parts that it needs for that."""
+    """Answers one source's fetches."""
 
     def __init__(self, source: str, settings: WorkerSettings, store: Store, stats: Stats, tasks: TaskGroup) -> None:
-        upstream = settings.upstreams[source]
-        self.cache = Cache(store, tasks, source, upstream, settings.cache_size)
-        self.queue = JobQueue(source, upstream)
-        self.limiter = RateLimiter(store, source, upstream.quota, settings.margin)
-        self.actor = Actor(source, settings, self.queue, self.limiter, self.cache, stats)
-        self.leader: Leader | None = None
+        self.cache = Cache(store, tasks, source, settings.upstreams[source], settings.cache_size)
+        self.repeats = Repeats(self.cache)
         self._source = source
         self._settings = settings
         self._store = store
         self._stats = stats
         self._tasks = tasks
+        self._sender: Sender | None = None
 
-    async def join_fleet(self, worker_id: str, server: Server, caller: Caller) -> None:
-        """From now on, share batches with the other workers of this source."""
-        if self._settings.offline:
-            return  # A leader sends requests for the others.
-        self.leader = Leader(self._source, worker_id, self._settings, self._store, self.queue, caller)
-        await self.leader.start(server, self._tasks)
+    @property
+    def sender(self) -> "Sender":
+        """It is started on first use, as a command that the cache or an index answers needs none."""
+        if self._sender is None:
+            from biorelay_workers.runtime.sender import Sender
+
+            self._sender = Sender(self._source, self._settings, self._store, self.cache, self._stats, self._tasks)
+        return self._sender
+
+    def notice_for(self, caller: str) -> Notice | None:
+        """A warning that is due to this caller, about how the source has lately treated our requests."""
+        return self._sender.actor.refusals.notice_for(caller) if self._sender else None
+
+    async def find_repeat(self, call: Incoming) -> KeptReply | None:
+        """The reply that the same call got before, unless this one would differ."""
+        if self._sender and self._sender.actor.refusals.has_notice_for(call.options.caller):
+            return None
+        return await self.repeats.find(call)
 
     async def resolve(self, fetches: Sequence[Fetch[Any]], schedule: Schedule) -> None:
         """Fill in each fetch's value or error. Only a missing store is raised."""
@@ -68,9 +77,9 @@ class Fetcher:
             for fetch, expired in misses.items():
                 _fail(fetch, self._offline_error, expired)
             return
-        missing = list(misses)
-        outcomes = await self.leader.forward(missing, schedule) if self.leader else None
-        for fetch, outcome in zip(missing, outcomes or await self.queue.fetch(missing, schedule), strict=True):
+        outcomes = await self.sender.fetch(list(misses), schedule)
+        await take_turn(schedule.options)  # One response wakes hundreds of calls, which would hold up the next permit.
+        for fetch, outcome in zip(misses, outcomes, strict=True):
             if isinstance(outcome, Entry):
                 outcome.fill(fetch)
             else:
@@ -119,9 +128,7 @@ def _fail(fetch: Fetch[Any], error: BiorelayError, expired: Entry | None) -> Non
 
 @asynccontextmanager
 async def open_fetcher(source: str, settings: WorkerSettings, store: Store, stats: Stats) -> AsyncIterator[Fetcher]:
-    """A fetcher whose actor runs until the block ends."""
+    """A fetcher whose tasks run until the block ends."""
     async with anyio.create_task_group() as tasks:
-        fetcher = Fetcher(source, settings, store, stats, tasks)
-        tasks.start_soon(fetcher.actor.run)
-        yield fetcher
+        yield Fetcher(source, settings, store, stats, tasks)
         tasks.cancel_scope.cancel()

@@ -27,7 +27,8 @@ LONE_AFTER = 60.0
 LONE_SLICE = 0.02
 """The slice of such a caller. Small calls that run in one round share a trip to the store."""
 LONE_REST_ROUNDS = 16
-"""Rounds of the loop in its rest: enough for a newcomer's call to get from its socket to the gate."""
+"""Rounds of the loop in its rest: enough for a newcomer's call to get from its socket to the gate. Busy rounds end it
+when any other rest would."""
 
 
 async def take_turn(options: CallOptions) -> None:
@@ -148,14 +149,14 @@ class _Line:
             return
         worked, self._worked = self._worked, 0
         if self._gate.has_lone_caller:
-            self._rest_for_rounds(LONE_REST_ROUNDS)
+            self._rest_for_rounds(LONE_REST_ROUNDS, now + worked * REST_SHARE)
         else:
             self.busy_until = now + worked * REST_SHARE
             self._loop.call_at(self.busy_until, self._end_rest, now + worked * MAX_BULK_REST_SHARE)
 
-    def _rest_for_rounds(self, rounds: int) -> None:
-        if rounds:
-            self._loop.call_soon(self._rest_for_rounds, rounds - 1)
+    def _rest_for_rounds(self, rounds: int, latest: float) -> None:
+        if rounds and self._loop.time() < latest:
+            self._loop.call_soon(self._rest_for_rounds, rounds - 1, latest)
         else:
             self._end_rest(self._loop.time() + SLICE * MAX_BULK_REST_SHARE)
 

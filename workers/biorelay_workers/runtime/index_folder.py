@@ -25,8 +25,8 @@ logger = logging.getLogger(__name__)
 RESCAN_INTERVAL = 1.0
 DAMAGED = "is damaged"
 
-_CACHE_KILOBYTES = 16_000
-"""Enough for the tables that symbols are matched in, which a long list reads all over."""
+_CACHE_KILOBYTES = 4_000
+"""Enough for the inner pages of the tables. Reading a page again costs less than fresh memory for it."""
 _FILE_NAME = re.compile(r"([a-z]+)-([0-9]{1,10})\.sqlite3")
 # SQLite's header has two fields for an application's use: `user_version` and `application_id`.
 _MAGIC, _HEADER_SIZE = b"SQLite format 3\0", 100

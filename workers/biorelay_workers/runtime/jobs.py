@@ -4,15 +4,15 @@ import asyncio
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import anyio
 
 from biorelay_contracts.errors import BiorelayError
-from biorelay_contracts.protocol import DEFAULT_TIMEOUT, CallOptions
 from biorelay_workers.kit import Fetch, Lookup
 from biorelay_workers.runtime.batching import Bisection
 from biorelay_workers.runtime.cache import Entry
+from biorelay_workers.runtime.schedule import Schedule
 
 TIME_TO_FINISH = 2.5
 """Seconds that a call must have left for quota to be spent on its start, or half its time if that is less.
@@ -20,23 +20,6 @@ TIME_TO_FINISH = 2.5
 Otherwise an overloaded source starts each call just before its deadline, and finishes none.
 """
 OPTIONAL_LOOKUP_TIMEOUT = 3.0
-
-
-@dataclass(frozen=True, slots=True)
-class Schedule:
-    """How urgent a call's lookups are."""
-
-    options: CallOptions
-    deadline: float
-    """On the event loop's clock."""
-    begun: bool = False
-    """Whether quota has already been spent on the call."""
-    slack: float = 0
-    """Seconds of the deadline that do not count in the queue, so that a long time-out costs a call no places."""
-
-    @classmethod
-    def for_call(cls, options: CallOptions, deadline: float) -> Self:
-        return cls(options, deadline, slack=max(0, options.timeout - DEFAULT_TIMEOUT))
 
 
 @dataclass(eq=False, slots=True)

@@ -7,7 +7,8 @@ import anyio
 
 from biorelay_contracts.errors import BiorelayError, RateLimitedError, Reason, UpstreamError
 from biorelay_contracts.protocol import missed_deadline
-from biorelay_workers.runtime.jobs import Job, Schedule
+from biorelay_workers.runtime.jobs import Job
+from biorelay_workers.runtime.schedule import Schedule
 
 STALL = 5.0
 """Seconds of waiting for one permit, behind requests in flight, from which those count as slow."""

@@ -27,8 +27,8 @@ from biorelay_contracts.errors import (
 from biorelay_contracts.replies import Model
 from biorelay_workers.kit import Fetch
 from biorelay_workers.runtime.cache import Entry
-from biorelay_workers.runtime.jobs import Schedule
 from biorelay_workers.runtime.queue import JobQueue
+from biorelay_workers.runtime.schedule import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stores.base import Store
 
@@ -59,7 +59,7 @@ class Leader:
     ) -> None:
         self._source = source
         self._worker_id = worker_id
-        self._lookups = {lookup.name: lookup for lookup in settings.services[source].lookups}
+        self._lookups = {lookup.name: lookup for lookup in settings.services[source].whole.lookups}
         self._store = store
         self._queue = queue
         self._caller = caller

@@ -16,8 +16,9 @@ from biorelay_contracts.protocol import Priority
 from biorelay_workers.kit import Fetch, Lookup, Upstream
 from biorelay_workers.runtime.batching import BatchPolicy, Bisection
 from biorelay_workers.runtime.cache import Entry
-from biorelay_workers.runtime.jobs import Job, Schedule, Waiter
+from biorelay_workers.runtime.jobs import Job, Waiter
 from biorelay_workers.runtime.lateness import Lateness
+from biorelay_workers.runtime.schedule import Schedule
 
 INTERACTIVE_STREAK = 4
 """Interactive batches in a row, while bulk work waits, after which that gets one."""

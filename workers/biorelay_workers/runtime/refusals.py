@@ -91,9 +91,12 @@ class Refusals:
             retry_after=max(1, seconds),
         )
 
+    def has_notice_for(self, caller: str) -> bool:
+        return caller not in self._told and self._has_strangers()
+
     def notice_for(self, caller: str) -> Notice | None:
         """The warning about strangers at our address, if it is due. Each caller gets it once a day."""
-        if caller in self._told or not self._has_strangers():
+        if not self.has_notice_for(caller):
             return None
         self._told.add(caller)
         return Notice(code="shared_address", message=self._about_strangers())

@@ -1,13 +1,11 @@
 """A worker, which serves some sources on a bus, and its endpoint for each. A fleet and a laptop run this same code."""
 
 import logging
-import math
 import secrets
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 import anyio
@@ -17,23 +15,21 @@ from biorelay_broker.caller import Caller
 from biorelay_broker.server import Endpoint, Incoming, Server, open_server
 from biorelay_contracts.catalogue import find_operation
 from biorelay_contracts.errors import BiorelayError, InvalidArgumentError, excerpt
-from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.protocol import (
     CALLER_HEADER,
     REQUEST_ID_HEADER,
     SUBJECT_PREFIX,
     TRACEPARENT_HEADER,
     header,
-    missed_deadline,
 )
 from biorelay_contracts.validation import parse_request
-from biorelay_workers.kit import BudgetUse, Call, Fetch, Handler, Lookup, Service
-from biorelay_workers.kit.index import Index, IndexInfo, IndexPart
+from biorelay_workers.kit import Call, Handler, Service
+from biorelay_workers.runtime.backend import CallBackend, SourceParts
 from biorelay_workers.runtime.call_logs import CallLog
-from biorelay_workers.runtime.fetcher import Fetcher, open_fetcher
+from biorelay_workers.runtime.fetcher import open_fetcher
 from biorelay_workers.runtime.gate import take_turn
 from biorelay_workers.runtime.index_folder import IndexFolder
-from biorelay_workers.runtime.jobs import Schedule
+from biorelay_workers.runtime.schedule import Schedule
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stats import Stats
 from biorelay_workers.runtime.stores.base import Store
@@ -41,10 +37,6 @@ from biorelay_workers.runtime.stores.base import Store
 logger = logging.getLogger(__name__)
 
 DRAIN_GRACE = 15.0
-MAX_RESERVED_SHARE = 1 / 4
-"""Of the time that a call has left, what a handler may keep back for its later steps."""
-NESTED_CALL_RESERVE = 0.4
-"""Seconds by which a nested call ends before its parent, so that the parent can still answer with the rest."""
 
 
 @dataclass
@@ -67,8 +59,8 @@ class Worker:
         await self.server.retire([endpoint for endpoint in endpoints if not endpoint.fetcher], grace / 2)
         async with anyio.create_task_group() as tasks:
             for endpoint in endpoints:
-                if endpoint.fetcher and endpoint.fetcher.leader:
-                    tasks.start_soon(endpoint.fetcher.leader.resign)
+                if endpoint.fetcher and endpoint.fetcher.sender.leader:
+                    tasks.start_soon(endpoint.fetcher.sender.leader.resign)
             await self.server.drain(give_up - anyio.current_time())
 
 
@@ -85,11 +77,11 @@ async def open_worker(
             stats, fetcher = Stats(), None
             if source in settings.upstreams:
                 fetcher = await resources.enter_async_context(open_fetcher(source, settings, store, stats))
-            endpoints[source] = SourceEndpoint(source, settings, fetcher, stats, caller, indexes)
+            endpoints[source] = SourceEndpoint(SourceParts(source, fetcher, stats, caller, indexes), settings.services)
         server = await resources.enter_async_context(open_server(caller.bus))
         for endpoint in endpoints.values():
             if in_fleet and endpoint.fetcher:
-                await endpoint.fetcher.join_fleet(worker_id, server, caller)
+                await endpoint.fetcher.sender.join_fleet(worker_id, server, caller)
         for endpoint in endpoints.values():
             await server.serve(endpoint.subject, endpoint, endpoint.queue_group)
         yield Worker(worker_id, endpoints, store, server, indexes, settings.offline)
@@ -101,51 +93,57 @@ class SourceEndpoint(Endpoint):
     Each source has its own limit on open calls, so one that waits on others cannot crowd them out.
     """
 
-    def __init__(
-        self,
-        source: str,
-        settings: WorkerSettings,
-        fetcher: Fetcher | None,
-        stats: Stats,
-        caller: Caller,
-        indexes: IndexFolder,
-    ) -> None:
+    def __init__(self, parts: SourceParts, services: Mapping[str, Service]) -> None:
         super().__init__(self._answer, self._record)
-        self.source = source
-        self.subject = f"{SUBJECT_PREFIX}.{source}.>"
-        self.queue_group = f"biorelay-{source}"
-        self.fetcher = fetcher
-        self.stats = stats
-        self.caller = caller
-        self.indexes = indexes
-        self._services = settings.services
+        self.source = parts.source
+        self.subject = f"{SUBJECT_PREFIX}.{parts.source}.>"
+        self.queue_group = f"biorelay-{parts.source}"
+        self.fetcher = parts.fetcher
+        self.stats = parts.stats
+        self._parts = parts
+        self._services = services
+        self._routes: dict[str, tuple[Handler[Any, Any], Service]] = {}
         self._log = CallLog(logger)
 
-    @cached_property
-    def service(self) -> Service:
-        """The source's code, which is imported here if no call has needed it before."""
-        return self._services[self.source]
-
-    @cached_property
-    def _handlers(self) -> dict[str, Handler[Any, Any]]:
-        return {handler.operation.subject: handler for handler in self.service.handlers}
+    def _route(self, subject: str) -> tuple[Handler[Any, Any], Service]:
+        """The handler of a subject, and its service. Their code is imported when the first call needs it."""
+        if subject not in self._routes:
+            service = self._services[self.source]
+            if all(handler.operation.subject != subject for handler in service.handlers):
+                service = service.whole
+            self._routes |= {handler.operation.subject: (handler, service) for handler in service.handlers}
+        if subject not in self._routes:
+            raise _wrong_subject(subject)
+        return self._routes[subject]
 
     async def _answer(self, incoming: Incoming) -> bytes:
-        self.stats.callers.of(incoming.options.caller).calls += 1
-        handler = self._handlers.get(incoming.subject)
-        if handler is None:
-            raise _wrong_subject(incoming.subject)
+        callers_count = self.stats.callers.of(incoming.options.caller)
+        callers_count.calls += 1
         await take_turn(incoming.options)
+        kept = await self.fetcher.find_repeat(incoming) if self.fetcher else None
+        if kept is None:
+            return await self._run_handler(incoming)
+        callers_count.lookups += len(kept.receipt.keys)
+        self.stats.cache_hits += len(kept.receipt.keys)
+        self.stats.requests_spared_by_cache += kept.requests
+        return kept.data
+
+    async def _run_handler(self, incoming: Incoming) -> bytes:
+        handler, service = self._route(incoming.subject)
         request = parse_request(handler.operation.request, incoming.body)
-        call = Call(self.source, _CallBackend(self, Schedule.for_call(incoming.options, incoming.deadline)))
+        backend = CallBackend(self._parts, service, Schedule.for_call(incoming.options, incoming.deadline))
+        call = Call(self.source, backend)
         reply = await handler.answer(request, call)
         if call.outage:
             raise call.outage
         reply.warnings += call.warnings
-        if self.fetcher and (notice := self.fetcher.actor.refusals.notice_for(incoming.options.caller)):
+        if self.fetcher and (notice := self.fetcher.notice_for(incoming.options.caller)):
             reply.warnings.append(notice)
         self.stats.indexed_calls += reply.provenance.indexed
-        return bytes(reply.encode())
+        data = bytes(reply.encode())
+        if self.fetcher and backend.has_only_fetched and not reply.warnings:
+            self.fetcher.repeats.keep(incoming, data, backend.fetches, backend.spared_requests)
+        return data
 
     def _record(self, request: Message, seconds: float, error: BiorelayError | None) -> None:
         self.stats.count_call(seconds, error)
@@ -160,86 +158,6 @@ class SourceEndpoint(Endpoint):
                 "traceparent": excerpt(traceparent),
             }
             logger.info("call", extra={"fields": fields})
-
-
-@dataclass(slots=True)
-class _CallBackend:
-    """Fetches and calls for one handler, on its call's schedule and within what its source has declared."""
-
-    endpoint: SourceEndpoint
-    schedule: Schedule
-
-    async def resolve(self, fetches: Sequence[Fetch[Any]]) -> None:
-        stats = self.endpoint.stats
-        stats.callers.of(self.schedule.options.caller).lookups += len(fetches)
-        if fetches:
-            await self._fetcher_for(fetches).resolve(fetches, self.schedule)
-        fetched = [fetch for fetch in fetches if not (fetch.cached or fetch.error)]
-        stats.lookups_fetched += len(fetched)
-        requests = _requests_for(fetched)
-        stats.requests_if_alone += requests
-        stats.requests_spared_by_cache += _requests_for(fetch for fetch in fetches if not fetch.error) - requests
-        if any(fetch.lookup.essential for fetch in fetched):
-            self.schedule = replace(self.schedule, begun=True)
-
-    async def give_way(self) -> None:
-        await take_turn(self.schedule.options)
-
-    async def budget(self, requests: int) -> BudgetUse:
-        budget = self._fetcher_for(()).limiter.budget
-        assert budget, "only a source with a budget asks about it"
-        return await budget.use(requests)
-
-    async def find_uncached(self, fetches: Sequence[Fetch[Any]]) -> list[Fetch[Any]]:
-        return await self._fetcher_for(fetches).find_uncached(fetches, self.schedule) if fetches else []
-
-    async def ask(self, operation: Operation[Any, ReplyT], arguments: dict[str, Any]) -> ReplyT:
-        if operation.source not in self.endpoint.service.calls:
-            raise LookupError(f"{self.endpoint.source} must declare {operation.source} in SERVICE.calls")
-        seconds = max(0.001, self.schedule.deadline - anyio.current_time() - NESTED_CALL_RESERVE)
-        # `Caller` would wait a little longer for a worker that froze, and the rest of the reply would be lost.
-        with anyio.move_on_after(seconds + NESTED_CALL_RESERVE):
-            return await self.endpoint.caller.call(
-                operation, arguments, replace(self.schedule.options, timeout=seconds)
-            )
-        raise missed_deadline()
-
-    @contextmanager
-    def reserving(self, seconds: float) -> Iterator[None]:
-        deadline = self.schedule.deadline
-        reserve = min(seconds, max(0, deadline - anyio.current_time()) * MAX_RESERVED_SHARE)
-        self.schedule = replace(self.schedule, deadline=deadline - reserve)
-        try:
-            yield
-        finally:
-            self.schedule = replace(self.schedule, deadline=deadline)
-
-    @property
-    def index_parts(self) -> Sequence[IndexPart]:
-        return self.endpoint.service.indexes
-
-    def find_indexes(self, name: str, taxon_id: int | None) -> Sequence[Index | IndexInfo]:
-        return () if self.schedule.options.fresh else self.endpoint.indexes.find(name, taxon_id)
-
-    def count_indexed(self, lookups: int) -> None:
-        self.endpoint.stats.index_hits += lookups
-        self.endpoint.stats.callers.of(self.schedule.options.caller).lookups += lookups
-
-    def _fetcher_for(self, fetches: Sequence[Fetch[Any]]) -> Fetcher:
-        declared = self.endpoint.service.lookups
-        if undeclared := {fetch.lookup.name for fetch in fetches if fetch.lookup not in declared}:
-            raise LookupError(f"{self.endpoint.source} must declare {undeclared} in SERVICE.lookups")
-        assert self.endpoint.fetcher, "a service with lookups has an upstream"
-        return self.endpoint.fetcher
-
-
-def _requests_for(fetches: Iterable[Fetch[Any]]) -> int:
-    """The fewest requests that carry these fetches."""
-    lanes: dict[tuple[Lookup[Any, Any], object], int] = {}
-    for fetch in fetches:
-        lane = fetch.lookup, fetch.lookup.batch_key(fetch.key)
-        lanes[lane] = lanes.get(lane, 0) + 1
-    return sum(math.ceil(keys / lookup.batch_size) for (lookup, _), keys in lanes.items())
 
 
 def _wrong_subject(subject: str) -> InvalidArgumentError:

@@ -39,6 +39,9 @@ class Store(Protocol):
     async def holders(self, *keys: str) -> list[dict[str, float]]:
         """For each key, who holds a slot and for how many more seconds."""
 
+    def read_at_once(self, keys: Sequence[str]) -> list[bytes | None] | None:
+        """Like `read`, if that needs no wait. Otherwise None."""
+
     async def read(self, keys: Sequence[str]) -> list[bytes | None]: ...
 
     async def write(self, entries: Mapping[str, bytes], max_size: int) -> None:

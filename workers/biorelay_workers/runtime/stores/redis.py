@@ -168,6 +168,9 @@ class RedisStore:
         found = await self._run(self._on_slots(self._holders, keys))
         return [dict(zip(map(bytes.decode, flat[::2]), map(float, flat[1::2]), strict=True)) for flat in found]
 
+    def read_at_once(self, keys: Sequence[str]) -> None:
+        return None
+
     async def read(self, keys: Sequence[str]) -> list[bytes | None]:
         return list(await self._run(self._redis.hmget(_CACHE[0], list(keys))))
 

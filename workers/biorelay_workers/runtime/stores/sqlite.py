@@ -9,11 +9,13 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import anyio
 import anyio.to_thread
+from pydantic_core import to_json
 
 from biorelay_contracts.errors import Reason, ServiceUnavailableError
 from biorelay_contracts.resources import disk_full, resource_error
@@ -38,12 +40,13 @@ COMMIT;
 _IS_HELD = "(begins <= ?2 AND ?2 < expires)"
 # A range, which uses the index.
 _STARTS_WITH = "key >= ?1 AND key < ?1 || char(0x10FFFF)"
+_KEYS_READ_AT_ONCE = 10
 _USAGE_STEP = 1_000
 """The entries that are measured in one transaction. Permits and cached calls get their turn between two."""
 
 
 class SqliteStore:
-    """A `Store` in a SQLite file. Its transactions run one at a time, in a thread."""
+    """A `Store` in a SQLite file. Its transactions run one at a time, in a thread unless they only read a little."""
 
     def __init__(self, path: Path) -> None:
         self.location = str(path)
@@ -78,12 +81,14 @@ class SqliteStore:
     async def holders(self, *keys: str) -> list[dict[str, float]]:
         return await self._run(lambda database: [_holders(database, key) for key in keys], writes=False)
 
-    async def read(self, keys: Sequence[str]) -> list[bytes | None]:
-        def read(database: sqlite3.Connection) -> list[bytes | None]:
-            rows = (database.execute("SELECT value FROM cache WHERE key = ?", [key]).fetchone() for key in keys)
-            return [row and row[0] for row in rows]
+    def read_at_once(self, keys: Sequence[str]) -> list[bytes | None] | None:
+        """A few entries take less time to read than to hand to a thread, and no writer holds up a reader."""
+        if len(keys) > _KEYS_READ_AT_ONCE:
+            return None
+        return self._file.try_reading(partial(_read, keys))
 
-        return await self._run(read, writes=False)
+    async def read(self, keys: Sequence[str]) -> list[bytes | None]:
+        return await self._run(partial(_read, keys), writes=False)
 
     async def write(self, entries: Mapping[str, bytes], max_size: int) -> None:
         def write(database: sqlite3.Connection) -> None:
@@ -162,6 +167,11 @@ class SqliteStore:
             f"{remedy}, or name another store in BIORELAY_STORE_URL. Without one nothing is sent to a source.",
             reason=Reason.NO_STORE,
         )
+
+
+def _read(keys: Sequence[str], database: sqlite3.Connection) -> list[bytes | None]:
+    query = "SELECT key, value FROM cache WHERE key IN (SELECT value FROM json_each(?))"
+    return list(map(dict(database.execute(query, [to_json(keys).decode()])).get, keys))
 
 
 def _holders(database: sqlite3.Connection, key: str) -> dict[str, float]:

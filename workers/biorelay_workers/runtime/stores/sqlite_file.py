@@ -46,6 +46,17 @@ class SqliteFile:
                 self._set_aside(error)
                 return self._transact(work, writes)
 
+    def try_reading(self, read: Callable[[sqlite3.Connection], ResultT]) -> ResultT | None:
+        """Run one query if the file is open, sound and not in use here. Any wait or repair is left to `transact`."""
+        if not self.lock.acquire(blocking=False):
+            return None
+        try:
+            return read(self._connection) if self._connection and self._inodes == self._current_inodes() else None
+        except (sqlite3.Error, OSError):
+            return None
+        finally:
+            self.lock.release()
+
     def close(self) -> None:
         """Close the connection. The next transaction opens it again."""
         with self.lock:
@@ -137,7 +148,7 @@ def primary_code(error: Exception) -> int:
 
 def _inode(path: Path) -> int | None:
     try:
-        return path.stat().st_ino
+        return os.stat(path).st_ino
     except FileNotFoundError:
         return None
 

@@ -10,13 +10,12 @@ from pydantic import PlainSerializer
 
 from biorelay_contracts.curies import ENSEMBL_GENE
 from biorelay_contracts.errors import AmbiguousQueryError, UpstreamError, error_from
-from biorelay_contracts.organisms import taxon_id
+from biorelay_contracts.organisms import OrthologType, taxon_id
 from biorelay_contracts.sources.ensembl import (
     EnsemblOrtholog,
     EnsemblOrthologMatch,
     EnsemblOrthologPage,
     MatchOrthologs,
-    OrthologType,
 )
 from biorelay_contracts.wording import first_of
 from biorelay_workers.kit import Call, Fetch, HttpRequest, HttpResponse, Lookup, MatchResult, ParseResult, match_page

@@ -9,6 +9,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, Reason, UnresolvedEntityError, UpstreamError
@@ -33,7 +34,8 @@ PSEUDOGENES_ONLY = '"genetype pseudo"[Properties]'
 # Symbols and aliases: one search for many names, and then the hits' summaries tell whose they are.
 
 
-class NamedGenes(NamedTuple):
+@dataclass(slots=True)
+class NamedGenes:
     """The current genes that have a name as their symbol or alias, in any letter case."""
 
     genes: Sequence[GeneNames] = ()
@@ -78,7 +80,7 @@ async def _with_pseudogenes(call: Call, shared: Mapping[str, NamedGenes]) -> dic
     by_uid = {key.uid: fetch for key, fetch in fetches.items()}
     marked = {}
     for name, named in shared.items():
-        genes = [gene._replace(gene_type="pseudo") if by_uid[gene.uid].value else gene for gene in named.genes]
+        genes = [replace(gene, gene_type="pseudo") if by_uid[gene.uid].value else gene for gene in named.genes]
         errors = filter(None, (named.error, *(by_uid[gene.uid].error for gene in genes)))
         marked[name] = NamedGenes(genes, next(errors, None))
     return marked

@@ -1,7 +1,8 @@
 """A gene's summary, from esummary."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -13,14 +14,16 @@ from biorelay_workers.sources.entrez.api import id_list, post
 _TAXA_WITH_AN_AUTHORITY = frozenset({HUMAN, MOUSE, RAT, ZEBRAFISH, FLY, YEAST})
 
 
-class GeneNames(NamedTuple):
+@dataclass(slots=True, order=True)
+class GeneNames:
     """What it takes to match and name a gene. NCBI's summaries and the index both have it."""
 
     uid: int
     symbol: str
     nomenclature_symbol: str | None
     name: str | None
-    aliases: Sequence[str]
+    joined_aliases: str
+    """With `|` between them, as the index has them. Few matches need them apart."""
     organism: str | None
     taxon_id: int | None
     gene_type: str | None = None
@@ -28,7 +31,11 @@ class GeneNames(NamedTuple):
 
     @property
     def curie(self) -> str:
-        return NCBI_GENE.of(self.uid)
+        return f"{NCBI_GENE.prefix}{self.uid}"
+
+    @property
+    def aliases(self) -> list[str]:
+        return self.joined_aliases.split("|") if self.joined_aliases else []
 
     @property
     def best_symbol(self) -> str:
@@ -39,6 +46,9 @@ class GeneNames(NamedTuple):
     def approved_symbol(self) -> str | None:
         """The symbol that the naming authority has approved. In an organism without one, NCBI's counts."""
         return self.nomenclature_symbol if self.taxon_id in _TAXA_WITH_AN_AUTHORITY else self.best_symbol
+
+    def is_approved_as(self, lower_case: str) -> bool:
+        return (self.approved_symbol or "").lower() == lower_case
 
     @property
     def is_pseudogene(self) -> bool:
@@ -88,9 +98,8 @@ class GeneSummary(BaseModel):
 
     @property
     def names(self) -> GeneNames:
-        return GeneNames(
-            self.uid, self.symbol, self.nomenclature_symbol, self.name, self.aliases, self.organism, self.taxon_id
-        )
+        symbols, aliases = (self.symbol, self.nomenclature_symbol), "|".join(self.aliases)
+        return GeneNames(self.uid, *symbols, self.name, aliases, self.organism, self.taxon_id)
 
 
 def _summary_request(uids: Sequence[int]) -> HttpRequest:
@@ -129,7 +138,7 @@ def _split(text: str, separator: str) -> list[str]:
     return [part.strip() for part in text.split(separator) if part.strip()]
 
 
-# NCBI allows 500 ids. Fewer keep a reply, at up to 10 KB a gene, small in memory.
+# NCBI allows 500 ids. At up to 10 KB a gene, their reply is within its limit of 10 MB.
 GENE_SUMMARY = Lookup(
-    "gene_summary", int, GeneSummary, _summary_request, _parse_summaries, lifetime=7 * DAY, batch_size=400
+    "gene_summary", int, GeneSummary, _summary_request, _parse_summaries, lifetime=7 * DAY, batch_size=500
 )

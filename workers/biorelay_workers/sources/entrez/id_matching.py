@@ -2,14 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from biorelay_contracts.curies import ENSEMBL_FEATURE, NCBI_GENE
+from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import BiorelayError, Reason
 from biorelay_contracts.organisms import MODEL_TAXA, organism_name
-from biorelay_contracts.sources.ensembl import GET_FEATURE
-from biorelay_contracts.sources.uniprot import MATCH_UNIPROT, UNIPROT_PACE, MatchedProtein
-from biorelay_workers.kit import GENE_INDEX, Call, Fetch, MatchResult, match_list
+from biorelay_workers.kit import GENE_INDEX, Call, Fetch, MatchResult
 from biorelay_workers.kit.gene_index import Link, dispute_note, linked_genes
-from biorelay_workers.names.genes import AnyId, any_id
+from biorelay_workers.names.genes import AnyId
 from biorelay_workers.names.results import first_error
 from biorelay_workers.sources.entrez.api import UIDS
 from biorelay_workers.sources.entrez.gene_pools import genes_by_foreign_id, is_refseq
@@ -31,7 +29,7 @@ async def match_ids(call: Call, ids: Collection[AnyId], organism: Organism) -> d
 
 async def genes_of_ids(call: Call, ids: Collection[AnyId]) -> dict[AnyId, Result]:
     """Each id's current genes, in whatever organism they are."""
-    numbers = {each: int(NCBI_GENE.local(each.text)) for each in ids if each.kind == "entrez"}
+    numbers = {each: int(each.text.removeprefix(NCBI_GENE.prefix)) for each in ids if each.kind == "entrez"}
     links, results = await _links(call, [each for each in ids if each.kind != "entrez"])
     genes = await _by_number(call, {*numbers.values(), *(uid for link in links.values() for uid in link.uids)})
     results |= {each: genes[uid] for each, uid in numbers.items()}
@@ -92,11 +90,12 @@ def _lacking_in_index(call: Call, ids: Sequence[AnyId]) -> dict[AnyId, Result]:
 # NCBI's numbers
 
 
-async def _by_number(call: Call, uids: Collection[int]) -> dict[int, Result]:
+async def _by_number(call: Call, uids: set[int]) -> dict[int, Result]:
     indexed = call.read_index(GENE_INDEX, genes_numbered, uids)
-    current = await current_genes(call, sorted(uid for uid in uids if uid in UIDS and uid not in indexed))
+    others = sorted(uids - indexed.keys())
+    current = await current_genes(call, [uid for uid in others if uid in UIDS])
     results = {uid: MatchResult("ok", (gene,)) for uid, gene in indexed.items()}
-    return results | {uid: _current(uid, current.get(uid)) for uid in uids if uid not in indexed}
+    return results | {uid: _current(uid, current.get(uid)) for uid in others}
 
 
 def _current(uid: int, fetch: Fetch[GeneSummary] | None) -> Result:
@@ -123,40 +122,11 @@ def _is_product(identifier: AnyId) -> bool:
 async def _through_other_sources(call: Call, products: Sequence[AnyId]) -> dict[AnyId, Result]:
     if not products:
         return {}
-    of_ensembl = [each.text for each in products if each.text.startswith(("ENS", "FB")) and "_" not in each.text]
-    # match_uniprot asks match_genes only about names. These are all ids of its own, so the calls cannot go round.
-    of_uniprot = sorted({each.text for each in products} - set(of_ensembl))
-    proteins = await match_list(call, MATCH_UNIPROT, UNIPROT_PACE, of_uniprot)
-    leads = await _ensembl_genes(call, of_ensembl) | {text: _encoding_genes(each) for text, each in proteins.items()}
+    from biorelay_workers.sources.entrez.products import genes_of_products  # Most lists start sooner without it.
+
+    leads = await genes_of_products(call, [each.text for each in products])
     genes = await genes_of_ids(call, {gene for lead in leads.values() for gene in lead.matches})
     return {each: leads[each.text].followed_by(genes.__getitem__, lambda gene: gene.uid) for each in products}
-
-
-def _encoding_genes(proteins: MatchResult[MatchedProtein]) -> MatchResult[AnyId]:
-    """The genes that UniProt links to the entries of one value."""
-    curies = [curie for entry in proteins.matches for curie in entry.cross_references.get("entrez", ())]
-    if proteins.matches and not curies:
-        return MatchResult.not_found(f"UniProt links no gene of NCBI's to {proteins.matches[0].id}.")
-    return proteins.with_matches([AnyId("entrez", curie) for curie in dict.fromkeys(curies)])
-
-
-async def _ensembl_genes(call: Call, products: Sequence[str]) -> dict[str, MatchResult[AnyId]]:
-    """The gene of each transcript or protein. A protein's parent is its transcript, which takes a second round."""
-    features = await call.ask_each(GET_FEATURE, map(ENSEMBL_FEATURE.of, products))
-    results: dict[str, MatchResult[AnyId]] = {}
-    transcripts = {}
-    for product in products:
-        feature = features[ENSEMBL_FEATURE.of(product)]
-        if isinstance(feature, BiorelayError):
-            results[product] = MatchResult.from_error(feature)
-        elif not (parent := any_id(feature.parent or "")):
-            results[product] = MatchResult.not_found("Ensembl names no gene for this id.")
-        elif parent.kind == "transcript" and feature.type == "protein":
-            transcripts[product] = parent.text
-        else:
-            results[product] = MatchResult.found([parent])
-    genes = await _ensembl_genes(call, sorted(set(transcripts.values()))) if transcripts else {}
-    return results | {protein: genes[transcript] for protein, transcript in transcripts.items()}
 
 
 # Other organisms

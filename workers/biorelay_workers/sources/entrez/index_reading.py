@@ -1,8 +1,9 @@
 """Reading NCBI's part of the `genes` index: the genes of a name or a number, and their fields."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.organisms import MODEL_TAXA
@@ -48,20 +49,24 @@ def split_cell(text: str) -> list[str]:
     return text.split("|") if text else []
 
 
-def _gene(index: Index, uid: int, symbol: str, authority: str, name: str, aliases: str, gene_type: str) -> GeneNames:
+def _genes(index: Index, rows: Iterable[Sequence[Any]]) -> list[GeneNames]:
+    """The genes of rows that start with `_GENE_COLUMNS`."""
     taxon_id = index.info.taxon_id
     organism = INDEXED_ORGANISMS[taxon_id].name
-    return GeneNames(uid, symbol, authority or None, name or None, split_cell(aliases), organism, taxon_id, gene_type)
+    return [
+        GeneNames(row[0], row[1], row[2] or None, row[3] or None, row[4], organism, taxon_id, row[5]) for row in rows
+    ]
 
 
 def _genes_of_ncbi(index: Index, uids: Collection[int]) -> dict[int, GeneNames]:
     rows = index.select(f"SELECT {_GENE_COLUMNS} FROM genes WHERE uid {ANY_OF}", uids)
-    return {row[0]: _gene(index, *row) for row in rows}
+    return {gene.uid: gene for gene in _genes(index, rows)}
 
 
 def _gene_of_hgnc(index: Index, uid: int, hit: HgncHit) -> GeneNames:
     """A gene that is newer than NCBI's file, from what HGNC says of it."""
-    return _gene(index, uid, hit.record.symbol, hit.record.symbol, hit.record.name, "", "unknown")
+    [gene] = _genes(index, [(uid, hit.record.symbol, hit.record.symbol, hit.record.name, "", "unknown")])
+    return gene
 
 
 def genes_numbered(index: Index, uids: Sequence[int]) -> dict[int, GeneNames]:
@@ -79,50 +84,46 @@ def genes_named(index: Index, names: Sequence[str]) -> dict[str, NamedGenes]:
     A whole index settles every name. An excerpt settles only approved symbols, as the rest of the file may give any
     other name to further genes.
     """
-    genes: dict[str, dict[int, GeneNames]] = defaultdict(dict)
+    query = f"SELECT {_GENE_COLUMNS}, lower_case, is_former FROM gene_names JOIN genes USING (uid)"
+    rows = index.select(f"{query} WHERE lower_case {ANY_OF}", names)
+    genes: dict[str, list[GeneNames]] = {name: [] for name in names}
     former: dict[str, set[int]] = defaultdict(set)
-    approved: dict[str, int] = defaultdict(int)
-    query = f"SELECT lower_case, is_former, {_GENE_COLUMNS} FROM gene_names JOIN genes USING (uid)"
-    for name, is_former, *row in index.select(f"{query} WHERE lower_case {ANY_OF}", names):
-        gene = genes[name][row[0]] = _gene(index, *row)
-        approved[name] += (gene.approved_symbol or "").lower() == name
+    approvals = dict.fromkeys(names, 0)
+    for gene, row in zip(_genes(index, rows), rows, strict=True):
+        name, is_former = row[-2], row[-1]
+        genes[name].append(gene)
+        approvals[name] += gene.is_approved_as(name)
         if is_former:
-            former[name].add(row[0])
+            former[name].add(gene.uid)
     # Reading HGNC's record of every approved symbol would double the time, and tell nothing new.
-    others = [name for name in names if approved[name] != 1]
+    others = [name for name in names if approvals[name] != 1]
     hits = hgnc_hits(index, names, "alias_symbol") + hgnc_hits(index, others, "prev_symbol", "symbol")
     _add_names_of_hgnc(index, hits, genes, former)
     hgnc_only = {hit.lower_case: hit.record.hgnc_id for hit in hits if hit.field == "symbol" and not hit.uid}
     if index.info.is_excerpt:
-        names = [name for name in names if _approved_as(name, genes[name].values())]
-    return {
-        name: NamedGenes(list(genes.pop(name, {}).values()), None, former.get(name, ()), hgnc_only.get(name))
-        for name in names
-    }
-
-
-def _approved_as(name: str, genes: Collection[GeneNames]) -> list[GeneNames]:
-    return [gene for gene in genes if (gene.approved_symbol or "").lower() == name]
+        names = [name for name in names if any(gene.is_approved_as(name) for gene in genes[name])]
+    return {name: NamedGenes(genes[name], None, former.get(name, ()), hgnc_only.get(name)) for name in names}
 
 
 def _add_names_of_hgnc(
-    index: Index, hits: Sequence[HgncHit], genes: dict[str, dict[int, GeneNames]], former: dict[str, set[int]]
+    index: Index, hits: Sequence[HgncHit], genes: dict[str, list[GeneNames]], former: dict[str, set[int]]
 ) -> None:
     """Add the genes that HGNC knows under each name, with that name among their aliases as HGNC spells it."""
     of_ncbi = _genes_of_ncbi(index, {hit.uid for hit in hits if hit.uid}) if hits else {}
     for hit in hits:
         if not (uid := hit.uid):
             continue
-        named = genes[hit.lower_case]
+        named = {gene.uid: gene for gene in genes[hit.lower_case]}
         gene = named.get(uid) or of_ncbi.get(uid) or _gene_of_hgnc(index, uid, hit)
-        named[uid] = gene._replace(aliases=[*gene.aliases, *split_cell(getattr(hit.record, hit.field))])
+        named[uid] = replace(gene, joined_aliases="|".join([*gene.aliases, getattr(hit.record, hit.field)]))
         if hit.field == "prev_symbol":
             former[hit.lower_case].add(uid)
         elif hit.field == "symbol":
             # NCBI's file may still have the symbol as approved for a gene that HGNC has withdrawn.
             symbol = hit.record.symbol
             outdated = [other for other in named.values() if other.approved_symbol == symbol and other.uid != uid]
-            named |= {other.uid: other._replace(nomenclature_symbol=None) for other in outdated}
+            named |= {other.uid: replace(other, nomenclature_symbol=None) for other in outdated}
+        genes[hit.lower_case] = list(named.values())
 
 
 def release_that_lacks(index: Index, ids: Sequence[AnyId]) -> dict[AnyId, str]:

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from pydantic import ConfigDict, TypeAdapter
-
 from biorelay_contracts.errors import AmbiguousQueryError, BiorelayError, InvalidArgumentError, Reason
-from biorelay_contracts.replies import Json, rank_score
-from biorelay_contracts.requests import MAX_REPLY_BYTES
-from biorelay_contracts.sources.entrez import MAX_CANDIDATES, GeneMatch, GeneMatchPage, MatchedOn, MatchGenes
+from biorelay_contracts.replies import Json, PlainPage, rank_score
+from biorelay_contracts.sources.entrez import MAX_CANDIDATES, GeneMatchPage, MatchedOn, MatchGenes
 from biorelay_contracts.wording import sentences
-from biorelay_workers.kit import GENE_INDEX, Call, map_in_turns, match_page
+from biorelay_workers.kit import GENE_INDEX, Call, map_in_turns
+from biorelay_workers.kit.matching import plain_match_page
 from biorelay_workers.names.dates import date_of_serial
 from biorelay_workers.names.gene_cells import read_gene_cell
 from biorelay_workers.names.numbers import gene_numbers
@@ -23,24 +21,20 @@ from biorelay_workers.sources.entrez.name_matching import NameMatcher, Result
 from biorelay_workers.sources.entrez.verdicts import Judge, Verdict, names_first
 
 _MATCHED_ON: dict[str | None, MatchedOn] = {Reason.ALIAS: "alias", Reason.DATE: "date", Reason.REPLACED: "retired_id"}
-_USUAL_MATCH_BYTES = 250
-_ITEMS = TypeAdapter(list[GeneMatch], config=ConfigDict(defer_build=True))
 
 
-async def match_genes(request: MatchGenes, call: Call) -> GeneMatchPage:
+async def match_genes(request: MatchGenes, call: Call) -> GeneMatchPage | PlainPage:
     """One item for each input. Each distinct input is matched once, together with all others of its kind."""
-    verdicts = await _match_cells(request, call)
+    verdicts = await match_cells(request, call)
     fields: Mapping[int, Fields] = {}
     if request.indexed_fields:
         uids = (gene.uid for verdict in verdicts.values() for gene in verdict.result.matches[:MAX_CANDIDATES])
         fields = call.read_index(GENE_INDEX, partial(gene_fields, request.indexed_fields), uids)
-    # From a generator, each item's dicts are freed at once, which spares the garbage collector a sixth of its rounds.
-    items = _ITEMS.validate_python(_item(text, verdicts[text], fields) for text in request.symbols)
-    may_be_large = bool(fields) or sum(map(_rough_size, items)) > MAX_REPLY_BYTES / 3
-    return match_page(call, GeneMatchPage, items, may_be_large=may_be_large)
+    return plain_match_page(call, GeneMatchPage, [_item(text, verdicts[text], fields) for text in request.symbols])
 
 
-async def _match_cells(request: MatchGenes, call: Call) -> dict[str, Verdict]:
+async def match_cells(request: MatchGenes, call: Call) -> dict[str, Verdict]:
+    """The verdict on each distinct input."""
     cells = await map_in_turns(call, read_gene_cell, request.symbols)
     numbers = [cell.number for cell in cells.values() if cell.number]
     may_be_dates = bool(numbers) and (request.numbers or gene_numbers(cells)) == "doubtful"
@@ -57,33 +51,51 @@ async def _match_cells(request: MatchGenes, call: Call) -> dict[str, Verdict]:
             raise
         except BiorelayError as error:
             return dict.fromkeys(cells, Verdict(Result.failed(error)))
-    cells |= {text: names_first(cell, matcher) for text, cell in cells.items() if cell.whole}
+    undecided = (text for text, cell in cells.items() if cell.whole and (cell.ids or cell.accessions))
+    cells |= {text: names_first(cells[text], matcher) for text in undecided}
     by_id = await match_ids(call, {each for cell in cells.values() for each in cell.ids}, organism)
     judge = Judge(organism, matcher, by_id, days)
     return await map_in_turns(call, lambda text: judge.verdict(cells[text]), cells)
 
 
 def _item(text: str, verdict: Verdict, fields: Mapping[int, Fields]) -> Json:
-    """A `GeneMatch` as plain dicts, so that all items are validated in one step."""
+    """A `GeneMatch` as it is sent."""
     result, genes = verdict.result, verdict.result.matches
-    matches: list[Json] = []
-    for gene in genes[:MAX_CANDIDATES]:
-        match = gene.identity()
-        match["taxon_id"] = gene.taxon_id
-        match["matched_on"] = _MATCHED_ON.get(result.reason, verdict.kind)
-        match["score"] = rank_score(len(matches))
-        if verdict.other_symbol or fields:
-            match |= {"other_symbol": verdict.other_symbol, "indexed_fields": fields.get(gene.uid)}
-        matches.append(match)
-    item = {"input": text, "status": result.status, "matches": matches, "note": result.note, "reason": result.reason}
-    if result.status == "ambiguous":
-        item["note"] = sentences(result.note, _candidates(genes))
-        return item | {"match_count": len(genes) if len(genes) > MAX_CANDIDATES else None}
-    return item | {"error_code": result.error_code} if result.error_code else item
+    if result.status == "ok" and not (result.note or result.reason):
+        return {"input": text, "status": "ok", "matches": [_match(genes[0], rank_score(0), verdict, fields)]}
+    matches = [_match(gene, rank_score(rank), verdict, fields) for rank, gene in enumerate(genes[:MAX_CANDIDATES])]
+    item = {
+        "input": text,
+        "status": result.status,
+        "matches": matches,
+        "note": sentences(result.note, _candidates(genes)) if result.status == "ambiguous" else result.note,
+        "error_code": result.error_code,
+        "reason": result.reason,
+        "match_count": len(genes) if len(genes) > MAX_CANDIDATES else None,
+    }
+    return _without_nulls(item)
 
 
-def _rough_size(item: GeneMatch) -> int:
-    return len(item.input) + len(item.note or "") + _USUAL_MATCH_BYTES * len(item.matches)
+def _match(gene: GeneNames, score: float, verdict: Verdict, fields: Mapping[int, Fields]) -> Json:
+    """A `MatchedGene` as it is sent."""
+    match: Json = {
+        "id": gene.curie,
+        "score": score,
+        "symbol": gene.best_symbol,
+        "name": gene.name,
+        "organism": gene.organism,
+        "taxon_id": gene.taxon_id,
+        "matched_on": _MATCHED_ON.get(verdict.result.reason, verdict.kind),
+    }
+    if verdict.other_symbol:
+        match["other_symbol"] = verdict.other_symbol
+    if gene.uid in fields:
+        match["indexed_fields"] = fields[gene.uid]
+    return match if gene.name and gene.organism and gene.taxon_id else _without_nulls(match)
+
+
+def _without_nulls(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _candidates(genes: Sequence[GeneNames]) -> str:

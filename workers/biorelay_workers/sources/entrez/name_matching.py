@@ -62,9 +62,9 @@ class NameMatcher:
 
     def match(self, text: str) -> Result:
         # The usual case, for which the rules below would come to the same.
-        genes, error, _, hgnc_only = self._named.get(text.lower(), _UNKNOWN)
-        if len(genes) == 1 and genes[0].best_symbol == text and not (error or hgnc_only):
-            return MatchResult("ok", genes)
+        named = self._named.get(text.lower(), _UNKNOWN)
+        if len(named.genes) == 1 and named.genes[0].best_symbol == text and not (named.error or named.hgnc_only):
+            return MatchResult("ok", named.genes)
         try:
             literal = self._match_as_spelt(text)
             is_settled = literal.matches and literal.reason != Reason.ALIAS
@@ -193,7 +193,7 @@ def _choose(name: str, genes: Sequence[GeneNames], former: Collection[int]) -> R
         return _choose_in_fly(name, genes, as_spelt, former)
     if approved := [gene for gene in genes if gene.approved_symbol == name]:
         return _by_approved_symbol(name, approved, genes)
-    if approved := [gene for gene in genes if (gene.approved_symbol or "").lower() == name.lower()]:
+    if approved := [gene for gene in genes if gene.is_approved_as(name.lower())]:
         # hK2 is KLK2, and HK2 another gene. A name all in one case says nothing by it, as whole lists are written so.
         rivals = [gene for gene in as_spelt if gene not in approved and not _is_pseudogene_by_alias(name, gene, former)]
         if rivals and not (name.isupper() or name.islower()):

@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from biorelay_contracts.curies import NCBI_GENE
 from biorelay_contracts.errors import (
     ERROR_CLASSES,
     AmbiguousQueryError,
@@ -20,6 +19,7 @@ from biorelay_contracts.errors import (
 )
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.entrez import (
+    MAX_CANDIDATES,
     BriefClassification,
     Classification,
     GermlineClass,
@@ -31,7 +31,7 @@ from biorelay_contracts.sources.entrez import (
 )
 from biorelay_contracts.wording import first_of, sentences
 from biorelay_workers.kit import DAY, Call, clean_identifier
-from biorelay_workers.sources.entrez.matching import match_genes
+from biorelay_workers.sources.entrez.matching import match_cells
 from biorelay_workers.sources.entrez.search import (
     MAX_HITS,
     Hits,
@@ -116,16 +116,16 @@ async def _find_in_gene(call: Call, request: SearchVariants, query: VariantQuery
 
 async def _names_of_gene(call: Call, name: str) -> dict[str, str]:
     """The current symbol and the number of the one human gene that a name or id means, each with ClinVar's field."""
-    [item] = (await match_genes(MatchGenes(symbols=[name], organism="human"), call)).items
+    item = (await match_cells(MatchGenes(symbols=[name], organism="human"), call))[name].result
     if item.status == "ok":
-        return {item.matches[0].symbol: "gene", NCBI_GENE.local(item.matches[0].id): "geneid"}
+        return {item.matches[0].best_symbol: "gene", str(item.matches[0].uid): "geneid"}
     shown = repr(excerpt(name))
     if item.status == "error":
         error_class = ERROR_CLASSES[ErrorCode(item.error_code or ErrorCode.UPSTREAM_ERROR)]
         reason = Reason(item.reason) if item.reason else None
         raise error_class(f"The gene {shown} could not be looked up.", item.note or "Ask again.", reason=reason)
     if item.matches:
-        hint = f"Give one of these as `gene`: {', '.join(gene.symbol for gene in item.matches)}."
+        hint = f"Give one of these as `gene`: {', '.join(gene.best_symbol for gene in item.matches[:MAX_CANDIDATES])}."
         raise AmbiguousQueryError(f"{shown} fits several human genes.", hint, invalid_input=name)
     raise EntityNotFoundError(
         sentences(f"No human gene is named {shown}.", item.note),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from biorelay_contracts.errors import Reason
 from biorelay_contracts.sources.entrez import MatchedOn
@@ -15,7 +14,8 @@ from biorelay_workers.sources.entrez.id_matching import of_other_organism
 from biorelay_workers.sources.entrez.name_matching import NameMatcher, Result, joined
 
 
-class Verdict(NamedTuple):
+@dataclass(slots=True)
+class Verdict:
     """A cell's result, and what decided it."""
 
     result: Result
@@ -46,13 +46,13 @@ class Judge:
     def verdict(self, cell: GeneCell) -> Verdict:
         """The verdict on a cell that `names_first` has left."""
         whole = self.names.match(cell.whole) if cell.whole else None
-        if whole and not whole.names_nothing:
+        if whole is not None and not whole.names_nothing:
             return self._by_name(cell.whole, whole) if whole.reason else Verdict(whole)
         if cell.problem:
             return Verdict(Result.invalid(cell.problem))
         if cell.assembly_taxon and (foreign := of_other_organism(cell.assembly_taxon, self.organism)):
             return Verdict(foreign)
-        if day := self.days.get(cell.number):
+        if cell.number and (day := self.days.get(cell.number)):
             return Verdict(_number_or_date(cell.number, self.ids[cell.ids[0]], day, self.names.match(day)), "entrez")
         if len(cell.ids) == 1 and not cell.rest:
             return Verdict(self.ids[cell.ids[0]], cell.ids[0].kind)

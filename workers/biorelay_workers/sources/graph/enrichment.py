@@ -8,7 +8,7 @@ from biorelay_contracts.errors import Reason, excerpt
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.replies import Provenance
 from biorelay_contracts.sources.graph import GET_GENE_SETS, EnrichGenes, GeneEnrichmentPage, GeneTerm, GetGeneSets
-from biorelay_workers.enrichment.matching import Found, GeneList, Named, Unit, explain_left_out
+from biorelay_workers.enrichment.matching import Found, GeneList, Unit, explain_left_out
 from biorelay_workers.enrichment.terms import Subset
 from biorelay_workers.kit import GENE_INDEX, Call, fit_page, match_list
 from biorelay_workers.names.numbers import gene_numbers
@@ -91,7 +91,7 @@ class _Sources:
     async def match(self, unit: Unit, texts: Sequence[str], arguments: Mapping[str, Any]) -> Found:
         results = await match_list(self._call, unit.operation, unit.pace, texts, **arguments)
         return {
-            text: result.with_matches([Named(each.id, **unit.describe(each)) for each in result.matches])
+            text: result.with_matches([unit.describe(vars(each)) for each in result.matches])
             for text, result in results.items()
         }
 

@@ -1,6 +1,5 @@
 """get_gene_sets: the sets of the local index in compact parts, for a job that tests them where it runs."""
 
-import base64
 from collections.abc import Sequence
 
 from biorelay_contracts.sources.graph import CODING_GENES, GeneSets, GetGeneSets
@@ -23,7 +22,7 @@ async def get_gene_sets(request: GetGeneSets, call: Call) -> GeneSets:
     reply.terms = [each.term for each in part.sets]
     reply.descriptions = [each.name for each in part.sets]
     reply.sizes = [len(each.genes) // 4 for each in part.sets]
-    reply.genes = base64.b64encode(b"".join(each.genes for each in part.sets)).decode()
+    reply.genes = b"".join(each.genes for each in part.sets)
     reply.provenance.source = part.source
     reply.provenance.source_version = part.release
     return reply

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 
 from biorelay_contracts.curies import ENSEMBL_GENE
-from biorelay_contracts.organisms import HUMAN, MOUSE
-from biorelay_contracts.sources.ensembl import OrthologType
+from biorelay_contracts.organisms import HUMAN, MOUSE, OrthologType
 from biorelay_contracts.sources.graph import Ortholog
 from biorelay_contracts.wording import sentences
 from biorelay_workers.kit import GENE_INDEX, Call, Index, MatchResult

@@ -73,8 +73,8 @@ async def _from_ensembl(
     """Each gene's result, and Ensembl's release. Other ids are mapped to Ensembl's, and their orthologs back."""
     foreign = [gene for gene in genes if gene.kind != "ensembl_gene"]
     starts = {gene: shared.get(gene.text, Genes("ok")).with_matches([gene.text]) for gene in genes}
-    mapped = await map_each(call, [Identifier(*gene) for gene in foreign], "ensembl_gene")
-    starts |= {gene: mapped[Identifier(*gene)] for gene in foreign}
+    mapped = await map_each(call, [Identifier(gene.kind, gene.text) for gene in foreign], "ensembl_gene")
+    starts |= {gene: mapped[Identifier(gene.kind, gene.text)] for gene in foreign}
     ids = [value for each in starts.values() for value in each.matches]
     with call.reserving(SECONDS_FOR_NCBI_IDS if foreign else 0):
         found, release = await _ask_ensembl(call, ids, organism)

@@ -241,13 +241,14 @@ async def _full_compound(cid: int, call: Call) -> Compound:
         raise unknown_compound(cid)
     synonyms = call.optional(names, "the synonyms and the cross-references among them")
     registered = call.optional(registry, "the cross-references that depositors registered")
+    url = page_url(PUBCHEM_COMPOUND.of(cid))
     return Compound(
-        **dict(known),
+        **vars(known),
         synonyms=synonyms.first if synonyms else [],
         synonym_count=synonyms.total if synonyms else None,
         cross_references=_joined_links(cid, synonyms.links if synonyms else {}, registered or {}),
-        url=page_url(PUBCHEM_COMPOUND.of(cid)),
-        page_url=page_url(PUBCHEM_COMPOUND.of(cid)),
+        url=url,
+        page_url=url,
         image_url=PUBLIC_URL + _image_path(cid),
         provenance=call.provenance(),
     )

@@ -174,7 +174,7 @@ def _read_value(text: str) -> _Reading:
     if curie := UNIPROT_PROTEIN.repair(text):
         return _Reading(UNIPROT_PROTEIN.local(curie), _symbol(text))
     if gene := gene_id(text):
-        return _Reading(term=Term(*gene), may_be_symbol=text.upper().startswith("LOC"))
+        return _Reading(term=Term(gene.kind, gene.text), may_be_symbol=text.upper().startswith("LOC"))
     if is_entry_name(text):
         return _Reading(term=Term("entry_name", text.upper()), may_be_symbol=True)
     if curie := as_string_id(text):
