@@ -1,7 +1,5 @@
 """Whether a bound on open work has room for more of one caller's."""
 
-from collections import Counter
-
 from biorelay_contracts.protocol import CallOptions, Priority
 
 _SHARE: dict[Priority, float] = {"interactive": 1, "bulk": 0.8}
@@ -13,7 +11,7 @@ class OpenWork:
 
     def __init__(self) -> None:
         self.total = 0
-        self._by_caller: Counter[str] = Counter()
+        self._by_caller: dict[str, int] = {}
 
     def has_room_for(self, options: CallOptions, bound: int) -> bool:
         """Past the bound, and up to twice it, those who hold less than their share are still let in."""
@@ -21,11 +19,10 @@ class OpenWork:
         if self.total < size:
             return True
         callers = len(self._by_caller) + (options.caller not in self._by_caller)
-        return self._by_caller[options.caller] < size / callers and self.total < 2 * size
+        return self._by_caller.get(options.caller, 0) < size / callers and self.total < 2 * size
 
     def add(self, caller: str, amount: int) -> None:
         """Count work that begins or, with a negative amount, ends."""
         self.total += amount
-        self._by_caller[caller] += amount
-        if not self._by_caller[caller]:
-            del self._by_caller[caller]
+        if held := self._by_caller.pop(caller, 0) + amount:
+            self._by_caller[caller] = held

@@ -1,8 +1,8 @@
 """The interface of a message bus, which NATS and the in-process bus both implement."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+from types import MappingProxyType
+from typing import NamedTuple, Protocol
 
 NO_RESPONDERS = {"Status": "503"}
 """The headers of the empty message that a bus sends back when nobody listens to a request."""
@@ -10,19 +10,18 @@ NO_RESPONDERS = {"Status": "503"}
 HEADER_ALLOWANCE = 2_048
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     """One message on a bus."""
 
     subject: str
     data: bytes = b""
     reply_to: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = MappingProxyType({})
 
     @property
     def says_no_responders(self) -> bool:
         # Newer servers add further headers.
-        return NO_RESPONDERS.items() <= self.headers.items()
+        return not self.data and NO_RESPONDERS.items() <= self.headers.items()
 
 
 Receiver = Callable[[Message], None]

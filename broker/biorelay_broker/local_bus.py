@@ -1,6 +1,5 @@
 """The bus inside one process. It carries the same bytes as NATS, by the same rules."""
 
-import asyncio
 import random
 import re
 import secrets
@@ -37,7 +36,6 @@ class LocalBus:
     async def publish(self, message: Message) -> None:
         if not self._deliver(message) and message.reply_to:
             self._deliver(Message(message.reply_to, headers=NO_RESPONDERS))
-        await asyncio.sleep(0)
 
     async def subscribe(self, subject: str, receive: Receiver, queue: str = "") -> _Subscription:
         subscription = _Subscription(_pattern_for(subject), receive, queue, self._subscriptions)

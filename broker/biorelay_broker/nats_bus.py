@@ -30,7 +30,7 @@ _NATS_ERRORS = (nats.errors.Error, OSError)
 
 
 class _Connection(Client):
-    """nats-py's client, with two of its faults worked around."""
+    """nats-py's client, with three of its faults worked around."""
 
     async def shut_down(self) -> None:
         """Close, and leave no task or socket behind, even if the broker is gone.
@@ -56,6 +56,13 @@ class _Connection(Client):
     def _tasks(self) -> list[asyncio.Task[None] | None]:
         receivers = [subscription._wait_for_msgs_task for subscription in self._subs.values()]
         return [self._reconnection_task, self._reading_task, self._ping_interval_task, self._flusher_task, *receivers]
+
+    async def _send_command(self, cmd: bytes) -> None:
+        await super()._send_command(cmd)
+        # The flusher gets no turn until all tasks of a burst have published, while the receiver could have begun.
+        if len(self._pending) == MESSAGES_A_TURN and self.is_connected and self._transport:
+            self._transport.writelines(self._pending)
+            self._pending, self._pending_data_size = [], 0
 
     async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
         # One subject that is not UTF-8 would otherwise end nats-py's reading of all messages.

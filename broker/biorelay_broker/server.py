@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import anyio
 
@@ -39,8 +40,7 @@ REPLY_RESERVE = 0.1
 """Seconds of a call's time that are kept for composing and delivering the reply."""
 
 
-@dataclass(frozen=True, slots=True)
-class Incoming:
+class Incoming(NamedTuple):
     """A call as an endpoint gets it."""
 
     subject: str

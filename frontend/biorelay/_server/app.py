@@ -12,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from biorelay._server.http import api, openapi, pages
 from biorelay._server.http.access import LOOPBACK_ORIGIN, AccessControl, HttpSettings
@@ -46,6 +46,7 @@ class Server:
         self._settings = settings
         self._mcp_only = mcp_only
         self._access = AccessControl(settings)
+        self._operations = api.OperationsApi(self._connection, self._access)
         self._transports = McpTransports(mcp)
         self._jobs = JobStore(settings.jobs)
         self._scheduler = Scheduler(self._jobs, self._connection)
@@ -86,7 +87,7 @@ class Server:
         app = Starlette(routes=self._routes(), exception_handlers={404: self._no_such_path, 405: _wrong_method})
         # That redirect names a whole URL, without the scheme and the path prefix that a proxy adds.
         app.router.redirect_slashes = False
-        return CORSMiddleware(
+        for_all = CORSMiddleware(
             app,
             allow_origin_regex=LOOPBACK_ORIGIN,
             allow_origins=self._settings.allowed_origins,
@@ -95,13 +96,20 @@ class Server:
             expose_headers=api.REPLY_HEADERS,
         )
 
+        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+            # A program's call needs neither routing nor CORS, which would add a tenth to the time of a cached one.
+            is_direct = not self._mcp_only and api.is_call(scope) and b"origin" not in dict(scope["headers"])
+            await (self._operations.app if is_direct else for_all)(scope, receive, send)
+
+        return dispatch
+
     def _routes(self) -> list[Route]:
         connection, access = self._connection, self._access
         mcp_and_health = [*self._transports.routes(access), *HealthApi(connection).routes()]
         if self._mcp_only:
             return mcp_and_health
         return [
-            *api.OperationsApi(connection).routes(access),
+            *self._operations.routes(),
             *CallsApi(connection).routes(access),
             *mcp_and_health,
             *StatusApi(connection).routes(access),

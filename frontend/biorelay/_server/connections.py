@@ -15,6 +15,8 @@ REQUEST_TIMEOUT = 15.0
 MIN_BYTES_A_SECOND = 1_000
 """Whatever arrives earns more time at this rate, so a large upload may take long, and a trickle may not."""
 MAX_CONNECTIONS = 4_096
+CONNECTION_LOST = "connection_lost"
+"""In a request's state, a future that is done once the client has hung up. It spares each call a task to watch."""
 
 
 @functools.cache
@@ -42,10 +44,15 @@ class TimedProtocol(ParsingProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._lost = self.loop.create_future()
         self._wait_for_more(received=0)
         if len(self.connections) > connection_limit():
             waiting = (each for each in self.connections if isinstance(each, TimedProtocol) and each._waiting_since)
             min(waiting, key=lambda each: each._waiting_since or 0)._drop()
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self.scope["state"][CONNECTION_LOST] = self._lost
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
@@ -61,6 +68,7 @@ class TimedProtocol(ParsingProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_waiting()
+        self._lost.set_result(None)
         super().connection_lost(exc)
 
     def _wait_for_more(self, received: int) -> None:

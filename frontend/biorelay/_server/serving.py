@@ -75,7 +75,7 @@ class HttpServer(uvicorn.Server):
 
     def __init__(self, app: ASGIApp, **options: Any) -> None:
         quiet: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
-        protocols: dict[str, Any] = {"http": TimedProtocol, "ws": "none", "lifespan": "off"}
+        protocols: dict[str, Any] = {"http": TimedProtocol, "ws": "none", "lifespan": "off", "proxy_headers": False}
         super().__init__(uvicorn.Config(app, backlog=_ACCEPTS_A_ROUND, **protocols, **quiet, **options))
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

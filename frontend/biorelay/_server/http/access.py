@@ -113,6 +113,7 @@ class AccessControl:
         self.tokens = ValidTokens(settings.token, settings.tokens_file)
         self._open: dict[anyio.CancelScope, str] = {}
         """The digest of each open request's token."""
+        self._last_allowed_site: list[tuple[bytes, bytes]] | None = None
         self._needs_token = settings.tokens_file is not None
         own_host = {settings.address.host} - _WILDCARD_HOSTS
         hosts = _on_any_port([*_LOOPBACK_HOSTS, *own_host, *settings.allowed_hosts])
@@ -141,8 +142,12 @@ class AccessControl:
 
     async def check_site(self, request: Request) -> Refusal | None:
         """The refusal of a request's Host or Origin, if either is not allowed."""
+        site = [header for header in request.scope["headers"] if header[0] in (b"host", b"origin")]
+        if site == self._last_allowed_site:  # The library's check takes a twentieth of a cached call.
+            return None
         if refused := await self._host_and_origin.validate_request(request):
             return _FOREIGN_HOST if refused.status_code == _FOREIGN_HOST.status else _FOREIGN_ORIGIN
+        self._last_allowed_site = site
         return None
 
     async def serve(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> Refusal | None:

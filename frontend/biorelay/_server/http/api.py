@@ -4,8 +4,7 @@ import asyncio
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,13 +12,15 @@ from urllib.parse import parse_qsl
 import anyio
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route, request_response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from biorelay._connection import LONG_JSON_BYTES, Connection
 from biorelay._render.rows import DelimitedTable, in_parts
 from biorelay._render.table import warnings_of
+from biorelay._server.connections import CONNECTION_LOST
 from biorelay._server.http.access import MAX_BODY_BYTES, AccessControl, Refusal
-from biorelay._server.options import call_options
+from biorelay._server.options import header_values
 from biorelay._whole_tables import fetch_table
 from biorelay_contracts.catalogue import find_operation
 from biorelay_contracts.errors import (
@@ -60,7 +61,7 @@ REPLY_HEADERS = (
 PRIVATE_DATA = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 """Headers that keep a reply out of shared caches, and users' text in it from being taken for a page."""
 
-_UNWATCHED_SECONDS = 0.25
+_METHODS = ("GET", "POST")
 _MAX_WARNINGS_BYTES = 2_000
 """Proxies commonly refuse a response whose headers pass 4 KB."""
 _QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
@@ -73,25 +74,37 @@ class StatusError(Exception):
         self.status, self.error = status, error
 
 
+def is_call(scope: Scope) -> bool:
+    """Whether a request is one for `OperationsApi`."""
+    return bool(scope["path"].startswith(PREFIX) and scope["method"] in _METHODS)
+
+
 class OperationsApi:
     """Answers a request by calling the operation that its path names."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, access: AccessControl) -> None:
+        self.app = access.private(self._serve, refusal_response)
         self._connection = connection
 
-    def routes(self, access: AccessControl) -> list[Route]:
-        answer = access.private(request_response(self._answer), refusal_response)
-        return [Route(PREFIX + "{operation:path}", answer, methods=["GET", "POST"])]
+    def routes(self) -> list[Route]:
+        return [Route(PREFIX + "{operation:path}", self.app, methods=_METHODS)]
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._answer(Request(scope, receive))
+        await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
-        headers = reply_headers(request.headers, error=None)
+        sent = header_values(request)
+        headers = reply_headers(sent, error=None)
         try:
-            options = call_options(request, {})
+            options = CallOptions.from_headers(sent)
             headers[REQUEST_ID_HEADER] = options.request_id
-            operation = _find_operation(request.path_params["operation"])
-            arguments = await _read_arguments(request, operation, options)
-            with _ending_on_disconnect(request):
-                return await self._reply(request, operation, arguments, options, headers)
+            operation = _find_operation(request.scope["path"].removeprefix(PREFIX))
+            has_body = "content-length" in sent or "transfer-encoding" in sent
+            body = await read_body(request, operation.request.large_request_hint) if has_body else b""
+            arguments = await _read_arguments(request.scope["query_string"], body, operation, options)
+            with _UntilHangUp(request):
+                return await self._reply(sent, operation, arguments, options, headers)
         except StatusError as failure:
             return error_response(failure.error, failure.status, headers)
         except BiorelayError as error:
@@ -102,17 +115,17 @@ class OperationsApi:
 
     async def _reply(
         self,
-        request: Request,
+        sent: Mapping[str, str],
         operation: Operation[Any, Any],
         arguments: Json,
         options: CallOptions,
         headers: dict[str, str],
     ) -> Response:
         """The reply, in the format and with the pages that the request's headers ask for."""
-        formula_guard = _is_on(request, FORMULA_GUARD_HEADER, default="on")
-        as_csv = _prefers_csv(request.headers.get("Accept", ""))
+        formula_guard = _is_on(sent, FORMULA_GUARD_HEADER, default="on")
+        as_csv = _prefers_csv(sent.get("accept", ""))
         call = partial(self._connection.call, options=options)
-        wants_all = _is_on(request, ALL_PAGES_HEADER, default="off")
+        wants_all = _is_on(sent, ALL_PAGES_HEADER, default="off")
         if as_csv:
             advice = None if wants_all else f"Send the header `{ALL_PAGES_HEADER}: on`"
             reply = await fetch_table(call, operation, arguments, asking_for_all=advice)
@@ -126,32 +139,24 @@ class OperationsApi:
         return Response(body, headers=PRIVATE_DATA | headers, media_type=JSON)
 
 
-@contextmanager
-def _ending_on_disconnect(request: Request) -> Iterator[None]:
-    """Cancel the block and raise if the client hangs up, so that its call spends no more quota."""
-    block = anyio.CancelScope()
-    loop = asyncio.get_running_loop()
-    watcher: asyncio.Task[None] | None = None
+class _UntilHangUp:
+    """Cancels its block and raises if the client hangs up, so that its call spends no more quota."""
 
-    async def watch() -> None:
-        await request.receive()  # The body has been read, so nothing but a disconnection can follow.
-        block.cancel()
+    def __init__(self, request: Request) -> None:
+        self._lost: asyncio.Future[None] = request.scope["state"][CONNECTION_LOST]
+        self._block = anyio.CancelScope()
 
-    def start_watching() -> None:
-        nonlocal watcher
-        watcher = loop.create_task(watch())
+    def __enter__(self) -> None:
+        self._block.__enter__()
+        self._lost.add_done_callback(self._cancel)
 
-    # A task would add a tenth to the cost of a cached call, which ends before this timer does.
-    timer = loop.call_later(_UNWATCHED_SECONDS, start_watching)
-    try:
-        with block:
-            yield
-    finally:
-        timer.cancel()
-        if watcher:
-            watcher.cancel()
-    if block.cancelled_caught:
-        raise ClientDisconnect
+    def __exit__(self, *exception: Any) -> None:
+        self._lost.remove_done_callback(self._cancel)
+        if self._block.__exit__(*exception):
+            raise ClientDisconnect
+
+    def _cancel(self, lost: object) -> None:
+        self._block.cancel()
 
 
 # Requests
@@ -164,9 +169,8 @@ def _find_operation(name: str) -> Operation[Any, Any]:
         raise StatusError(404, error) from None
 
 
-async def _read_arguments(request: Request, operation: Operation[Any, Any], options: CallOptions) -> Json:
+async def _read_arguments(query: bytes, body: bytes, operation: Operation[Any, Any], options: CallOptions) -> Json:
     """The arguments in the body, which is JSON whatever its declared type, or else those in the query."""
-    query, body = request.scope["query_string"], await read_body(request, operation.request.large_request_hint)
     if len(query) + len(body) > LONG_JSON_BYTES:
         await take_turn(options)
     if not body:
@@ -216,8 +220,8 @@ def _too_large(status: int, what: str, limit: int, hint: str) -> StatusError:
     return StatusError(status, error)
 
 
-def _is_on(request: Request, header: str, *, default: str) -> bool:
-    choice = request.headers.get(header, "").lower() or default
+def _is_on(sent: Mapping[str, str], header: str, *, default: str) -> bool:
+    choice = sent.get(header.lower(), "").lower() or default
     if choice not in ("on", "off"):
         raise InvalidArgumentError(
             f"{header} must be on or off.", f"Correct it, or leave it out for {default}.", invalid_input=choice

@@ -41,7 +41,7 @@ def _answer_choices(request: Request) -> Response:
 @cache
 def _choices() -> bytes:
     """What the form for tables offers."""
-    from biorelay_jobs.annotate.plan import KINDS  # A server starts sooner without it.
+    from biorelay_jobs.annotate.kinds import KINDS  # A server starts sooner without it.
 
     kinds = {
         name: {
