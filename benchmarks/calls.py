@@ -1,5 +1,6 @@
 """Ways of making many calls, and the statistics of how they went."""
 
+import asyncio
 import math
 import time
 from collections import Counter
@@ -83,9 +84,7 @@ class CallStats:
 async def at_once(ask: Ask, numbers: Iterable[int]) -> CallStats:
     """Make all the calls at the same time."""
     stats = CallStats()
-    async with anyio.create_task_group() as tasks:
-        for n in numbers:
-            tasks.start_soon(stats.record, ask(n))
+    await asyncio.gather(*(stats.record(ask(n)) for n in numbers))
     return stats.verified()
 
 

@@ -1,9 +1,10 @@
 """Cached calls: the cost of biorelay itself, with no source to wait for."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing
 from functools import partial
+from itertools import cycle, repeat
 
 import nats
 
@@ -19,9 +20,12 @@ from biorelay import RateLimitedError
 from biorelay_contracts.protocol import DEFAULT_TIMEOUT
 from biorelay_contracts.sources.pubchem import GET_COMPOUND
 from biorelay_simulator import generated
+from biorelay_workers.runtime.repeats import MAX_REPLIES
 
 COMPOUNDS = range(1, 101)
 CALLERS = 64
+CONNECTIONS = 400
+"""For filling the cache. It is well under the usual limit on open files."""
 TIMED_CALLS = 10_000
 
 
@@ -53,23 +57,50 @@ async def over_http(quick: bool) -> list[Figure]:
                 Figure(f"A cached full compound from `biorelay serve` {role}, p50", alone.percentile(50) * 1e3, "ms"),
                 Figure(f"The same for {CALLERS} callers", many.rate, "a second"),
             ]
-        seconds = 0.3 if quick else 4
-        bare = await _processor_time(testbed.add_bare_server(), "/", bare_server.BODY, seconds)
-        for detail, slim in (("full", "false"), ("slim", "true")):
-            target = f"/v1/get_compound?pubchem_id={questions.compound_id(1)}&slim={slim}"
-            ours = await _processor_time(standalone, target, b'"cached":true', seconds)
-            label = f"{TIMED_CALLS:,} cached {detail} compounds from `biorelay serve`, in processor time"
-            pair = Pair("A bare Starlette route on httptools", ours, bare)
-            figures.append(Figure.rate_ratio(label, pair, Target("at least", 0.15, aim=0.25)))
+        figures += await _beside_a_bare_route(standalone, testbed.add_bare_server(), quick)
     return figures
 
 
-async def _processor_time(server: HttpServer, target: str, expected: bytes, seconds: float) -> float:
+async def _beside_a_bare_route(ours: HttpServer, bare: HttpServer, quick: bool) -> list[Figure]:
+    """Calls for a hundred compounds, whose replies the worker keeps, and for so many that it keeps none."""
+    many = COMPOUNDS if quick else range(1, MAX_REPLIES + 200)
+    async with aclosing(RawHttpClient(ours)) as http:
+        for start in range(0, len(many), CONNECTIONS):
+            await at_once(partial(_fill, partial(_get_compound, http)), many[start : start + CONNECTIONS])
+    kinds = {
+        "full compounds": _targets(COMPOUNDS, "false"),
+        "slim compounds": _targets(COMPOUNDS, "true"),
+        "full compounds that were not asked for lately": _targets(many, "false"),
+    }
+    runs = [partial(_processor_time, bare, repeat("/"), bare_server.BODY)]
+    runs += [partial(_processor_time, ours, cycle(targets), b'"cached":true') for targets in kinds.values()]
+    rounds = [[await run(0.2 if quick else 1.5) for run in runs] for _ in range(1 if quick else 5)]
+    peer, *best = map(min, zip(*rounds, strict=True))
+    target = Target("at least", 0.15, aim=0.25)
+    return [
+        Figure.rate_ratio(
+            f"{TIMED_CALLS:,} cached {kind} from `biorelay serve`, in processor time",
+            Pair("A bare Starlette route on httptools", seconds, peer),
+            goal,
+        )
+        for kind, seconds, goal in zip(kinds, best, (target, target, None), strict=True)
+    ]
+
+
+def _targets(compounds: range, slim: str) -> list[str]:
+    return [f"/v1/get_compound?pubchem_id={questions.compound_id(n)}&slim={slim}" for n in compounds]
+
+
+async def _fill(get: Callable[[str], Awaitable[bytes]], n: int) -> None:
+    await get(questions.compound_id(n))
+
+
+async def _processor_time(server: HttpServer, targets: Iterator[str], expected: bytes, seconds: float) -> float:
     """What `TIMED_CALLS` cost a server. By the clock, a client in Python would be the limit of a bare route."""
     async with aclosing(RawHttpClient(server)) as http:
 
         async def ask(n: int) -> None:
-            expect(expected in await http.get(target), True)
+            expect(expected in await http.get(next(targets)), True)
 
         before = processor_seconds(server.pid)
         stats = await closed_loop(ask, CALLERS, seconds)
@@ -103,11 +134,7 @@ async def _get_compound(http: RawHttpClient, curie: str) -> bytes:
 async def _repeat_calls(get: Callable[[str], Awaitable[bytes]], quick: bool) -> tuple[CallStats, CallStats]:
     """Fill the cache, then ask with one caller and with many. Only bytes are compared, which costs next to nothing."""
     curies = list(map(questions.compound_id, COMPOUNDS))
-
-    async def fill(n: int) -> None:
-        await get(questions.compound_id(n))
-
-    await at_once(fill, COMPOUNDS)
+    await at_once(partial(_fill, get), COMPOUNDS)
     replies = [await get(curie) for curie in curies]
     for n, reply in zip(COMPOUNDS, map(json.loads, replies), strict=True):
         expect((reply.get("inchikey"), reply.get("provenance", {}).get("cached")), (generated.inchikey(n), True))
