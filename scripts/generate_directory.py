@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from biorelay_contracts.sources import SOURCE_NAMES, load_source
+from biorelay_contracts.sources import SOURCE_NAMES, load_operation, load_source
 
 TARGET = Path(__file__).parents[1] / "contracts/biorelay_contracts/directory.py"
 
@@ -13,6 +13,8 @@ def render() -> str:
     sources = [load_source(name) for name in SOURCE_NAMES]
     titles = {source.name: source.title for source in sources}
     homes = {operation.name: source.name for source in sources for operation in source.operations}
+    for name, home in homes.items():
+        load_operation(home, name)  # This fails unless the operation's constant is its name in capitals.
     return "\n".join([_HEAD, _assignment("TITLE_OF_SOURCE", titles), _assignment("SOURCE_OF_OPERATION", homes)])
 
 

@@ -60,9 +60,14 @@ class _Connection(Client):
     async def _send_command(self, cmd: bytes) -> None:
         await super()._send_command(cmd)
         # The flusher gets no turn until all tasks of a burst have published, while the receiver could have begun.
-        if len(self._pending) == MESSAGES_A_TURN and self.is_connected and self._transport:
+        if len(self._pending) == MESSAGES_A_TURN and self._transport and self._is_drained():
             self._transport.writelines(self._pending)
             self._pending, self._pending_data_size = [], 0
+
+    def _is_drained(self) -> bool:
+        """Whether the server has taken all that was written. If not, publishers must wait for the flusher."""
+        writer = getattr(self._transport, "_io_writer", None)
+        return self.is_connected and writer is not None and not writer.transport.get_write_buffer_size()
 
     async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
         # One subject that is not UTF-8 would otherwise end nats-py's reading of all messages.

@@ -36,12 +36,19 @@ class LazyMapping(Mapping[str, ValueT]):
 def attributes_of_modules(package: str, modules: Sequence[str]) -> Callable[[str], Any]:
     """A package's `__getattr__`, which offers what its modules define. They are imported in turn until one has it."""
 
-    def find(name: str) -> Any:
-        for module in () if name.startswith("__") or name in modules else modules:
+    def offered() -> Iterator[tuple[str, Any]]:
+        for module in modules:
             defined = vars(importlib.import_module(f"{package}.{module}"))
-            if name in defined:
-                setattr(sys.modules[package], name, defined[name])
-                return defined[name]
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+            yield from ((name, value) for name, value in list(defined.items()) if not name.startswith("_"))
+
+    def find(wanted: str) -> Any:
+        if wanted == "__all__":
+            return list(dict(offered()))
+        if not wanted.startswith("_") and wanted not in modules:
+            for name, value in offered():
+                if name == wanted:
+                    setattr(sys.modules[package], name, value)
+                    return value
+        raise AttributeError(f"module {package!r} has no attribute {wanted!r}")
 
     return find

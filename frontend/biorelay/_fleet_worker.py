@@ -16,6 +16,7 @@ from biorelay_broker.settings import NatsSettings
 from biorelay_contracts import __version__
 from biorelay_workers.monitoring.inspector import Inspector, serve_discovery
 from biorelay_workers.monitoring.unblocking import serve_unblocking
+from biorelay_workers.registry import import_services
 from biorelay_workers.runtime.settings import WorkerSettings
 from biorelay_workers.runtime.stores import open_store
 from biorelay_workers.runtime.worker import open_worker
@@ -28,6 +29,7 @@ MAX_HTTP_CONNECTIONS = 100
 async def run_worker(nats: NatsSettings, settings: WorkerSettings, listener: socket.socket | None) -> None:
     """Serve until SIGTERM or Ctrl-C, and then finish the open calls. The metrics are served on `listener`."""
     stop = stop_signal()
+    import_services(settings.services)
     async with AsyncExitStack() as resources:
         bus = await resources.enter_async_context(open_nats_bus(nats, "biorelay worker"))
         caller = await resources.enter_async_context(open_caller(bus))

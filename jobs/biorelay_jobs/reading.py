@@ -1,12 +1,9 @@
 """How a job reads its table, and how its provenance describes that."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from biorelay_jobs.tables.added import Naming
-from biorelay_jobs.tables.columns import Recogniser
-from biorelay_jobs.tables.table import Table, open_table
+from biorelay_jobs.tables.table import Table, TableFile
 from biorelay_workers.names.numbers import GENE_ID_HEADER
 
 GENE_NUMBER_HEADER = f"{GENE_ID_HEADER}|gene"
@@ -25,25 +22,8 @@ class TableOptions:
     header_row: int | None = None
     no_header: bool = False
 
-    def open(
-        self,
-        column: str | None,
-        numeric_header: str = "",
-        naming: Naming | None = None,
-        recognise: Recogniser | None = None,
-    ) -> AbstractContextManager[Table]:
-        return open_table(
-            self.file,
-            column,
-            sheet=self.sheet,
-            delimiter=self.delimiter,
-            encoding=self.encoding,
-            header_row=self.header_row,
-            no_header=self.no_header,
-            naming=naming,
-            numeric_header=numeric_header,
-            recognise=recognise,
-        )
+    def open(self) -> TableFile:
+        return TableFile(self.file, self.sheet, self.delimiter, self.encoding, self.header_row, self.no_header)
 
 
 def describe_input(path: str, table: Table) -> dict[str, Any]:

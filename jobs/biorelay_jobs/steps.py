@@ -100,9 +100,10 @@ class MatchStep(Step):
             for answer in answers:
                 answer.is_indexed = True
         # A stale reply does not say which of its items are old.
-        for answer, item in zip(answers, reply.items, strict=True) if _warnings(reply, "stale") else ():
-            if item["status"] not in ("invalid", "error"):
-                answer.note, answer.is_final = sentences(answer.note, _MAY_BE_STALE), False
+        if _warnings(reply, "stale"):
+            for answer, item in zip(answers, reply.items, strict=True):
+                if item["status"] not in ("invalid", "error"):
+                    answer.note, answer.is_final = sentences(answer.note, _MAY_BE_STALE), False
         return answers
 
     def job_warnings(self, reply: PlainPage) -> list[Notice]:

@@ -1,5 +1,6 @@
 import csv
 import hashlib
+import io
 import json
 import os
 import re
@@ -63,6 +64,12 @@ def test_a_workbook_keeps_its_cells_and_gains_typed_ones(simulator, no_waits, tm
     arguments = ["--column", "cid", "--as", "compound", "--fields", "molecular_weight", "-o", str(out)]
     assert main(["annotate", str(source), *arguments]) == 0
     assert sheet_rows(out)[1] == [2244, "=A2*2", "ok", "PubChem:CID2244", None, "Aspirin", "C9H8O4", 180.16]
+
+
+def test_the_kind_of_a_piped_table_is_told(simulator, no_waits, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"gene\nTP53\n"), "utf-8"))
+    assert main(["annotate", "-"]) == 0
+    assert "TP53\tok\tNCBIGene:7157" in capsys.readouterr().out
 
 
 def test_a_fenced_list_ends_before_its_fence(simulator, no_waits, tmp_path, capsys):

@@ -10,7 +10,7 @@ import pytest
 from biorelay_jobs.outputs import Outputs, picture_metadata
 from biorelay_jobs.provenance import write_provenance
 from biorelay_jobs.tables import TableError
-from biorelay_jobs.tables.table import open_table
+from tests.support.tables import open_table
 
 PROVENANCE = Path("out.csv.provenance.json")
 OUT = Path("out.csv")

@@ -28,8 +28,8 @@ def test_only_options_are_reworded(message, expected):
 
 def test_a_missing_column_offers_what_chooses_each_one(tmp_path):
     (path := tmp_path / "in.csv").write_text("gene,,x,x\nTP53,a,b,c\n")
-    with pytest.raises(TableError) as raised, TableOptions(file=str(path)).open("nope"):
-        pass
+    with pytest.raises(TableError) as raised, TableOptions(file=str(path)).open() as file:
+        file.table("nope")
     refusal = Refusal.of(raised.value)
     assert (refusal.option, refusal.choices) == ("column", ["gene", "2", "3", "4"])
     assert "--" not in str(refusal.worded(str.upper))

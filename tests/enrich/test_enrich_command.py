@@ -161,6 +161,14 @@ def test_an_interrupted_drawing_leaves_all_the_old_files(enrich, monkeypatch):
     assert files() == before
 
 
+def test_a_command_starts_without_any_source():
+    code = (
+        "import sys, biorelay_cli.commands.call, biorelay_workers.runtime.worker; "
+        "assert not [name for name in sys.modules if name.startswith('biorelay_workers.sources.')]"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
 def test_the_slow_libraries_are_imported_only_when_asked_for():
     code = (
         "import sys, biorelay_cli.commands.call, biorelay_workers.registry as registry; "

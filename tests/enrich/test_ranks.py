@@ -74,4 +74,4 @@ def test_without_gseapy_the_extra_is_named(enrich, simulator, monkeypatch):
     monkeypatch.setattr(ranks.importlib.util, "find_spec", lambda name: None)
     ran = enrich(ROWS, "--rank", "stat", "--gene-sets", gmt("my.gmt", **SETS), header="gene,stat")
     assert (ran.status, simulator.requests()) == (2, [])
-    assert "biorelay[gsea]" in ran.err
+    assert "pip install gseapy" in ran.err

@@ -194,10 +194,21 @@ async def test_the_headers_of_nats_set_the_calls_options(http, monkeypatch):
     assert wrong.headers["Biorelay-Request-Id"] == "step-7"
 
 
-async def test_a_call_ends_when_its_client_hangs_up(http, simulator):
+@pytest.mark.parametrize("padding", [0, 100_000])
+async def test_a_call_ends_when_its_client_hangs_up(http, simulator, padding):
+    body = b'{"pubchem_id": "PubChem:CID2244", "slim": true}' + b" " * padding
+
+    async def late_body():
+        await anyio.sleep(0.05)
+        yield body
+
+    async def ask():
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        await http.post("/v1/get_compound", content=late_body(), headers=headers)
+
     simulator.inject("pubchem", Fault(mode="hang"))
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(http.get, "/v1/get_compound?pubchem_id=PubChem:CID2244&slim=true")
+        tasks.start_soon(ask)
         await until(simulator.requests)
         tasks.cancel_scope.cancel()
     await until(lambda: not http.server.connection.caller._calls, 10)

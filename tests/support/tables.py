@@ -1,10 +1,11 @@
 """Making sample tables, and reading and annotating them in one step."""
 
 import zipfile
+from contextlib import contextmanager
 
 import openpyxl
 
-from biorelay_jobs.tables.table import open_table
+from biorelay_jobs.tables.table import TableFile
 from biorelay_jobs.tables.writing import write_table
 
 FIELDS = ["status", "id"]
@@ -70,3 +71,9 @@ def sheet_rows(path, **options):
     rows = [list(row) for row in book.active.values]
     book.close()
     return rows
+
+
+@contextmanager
+def open_table(path, column=None, naming=None, numeric_header="", recognise=None, **file_options):
+    with TableFile(str(path), **file_options) as file:
+        yield file.table(column, naming=naming, numeric_header=numeric_header, recognise=recognise)

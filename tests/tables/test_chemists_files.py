@@ -6,8 +6,7 @@ import sys
 import pytest
 
 from biorelay_jobs.tables import TableError
-from biorelay_jobs.tables.table import open_table
-from tests.support.tables import NAMES, annotate, read, save_text, sheet_rows
+from tests.support.tables import NAMES, annotate, open_table, read, save_text, sheet_rows
 
 ATOM = "    0.0000    0.0000    0.0000 O   0  0\n"
 V2000 = f"  1  0  0  0  0  0  0  0  0  0999 V2000\n{ATOM}M  END\n"

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from biorelay_jobs.tables import TableError, limits
 from biorelay_jobs.tables.delimited import RowReader
-from biorelay_jobs.tables.table import open_table
-from tests.support.tables import annotate, read, save_text, save_workbook, texts, values
+from tests.support.tables import annotate, open_table, read, save_text, save_workbook, texts, values
 
 CLEAN = "probe,gene,Größe\n007,TP53,1.5\n008,KRAS,2.5\n"
 SAVED_AS = {
@@ -162,10 +161,10 @@ def test_a_format_imports_only_its_own_library(tmp_path, source, unwanted):
     save_workbook(tmp_path, [["gene"], ["TP53"]])
     program = f"""
 import sys
-from biorelay_jobs.tables.table import open_table
+from biorelay_jobs.tables.table import TableFile
 from biorelay_jobs.tables.writing import write_table
-with open_table({source!r}) as table:
-    write_table(table, "out.csv", ["id"], lambda text, earlier: [text])
+with TableFile({source!r}) as file:
+    write_table(file.table(), "out.csv", ["id"], lambda text, earlier: [text])
 assert {unwanted!r} not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

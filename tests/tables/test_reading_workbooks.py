@@ -6,8 +6,7 @@ import pytest
 import xlsxwriter
 
 from biorelay_jobs.tables import TableError, limits
-from biorelay_jobs.tables.table import open_table
-from tests.support.tables import read, rewrite, save_workbook, values
+from tests.support.tables import open_table, read, rewrite, save_workbook, values
 
 ROWS = [["probe", "gene"], ["007", "TP53"], ["008", "KRAS"]]
 

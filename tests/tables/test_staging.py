@@ -9,9 +9,8 @@ import pytest
 
 from biorelay_jobs.tables import TableError
 from biorelay_jobs.tables.staging import staged_files
-from biorelay_jobs.tables.table import open_table
 from biorelay_jobs.tables.writing import write_rows, write_table
-from tests.support.tables import FIELDS, cells_for, save_text
+from tests.support.tables import FIELDS, cells_for, open_table, save_text
 
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and permissions")
 

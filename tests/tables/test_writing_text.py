@@ -10,9 +10,18 @@ import pytest
 
 from biorelay_jobs.tables import TableError
 from biorelay_jobs.tables.added import Naming
-from biorelay_jobs.tables.table import open_table
 from biorelay_jobs.tables.writing import check_destination, write_rows, write_table
-from tests.support.tables import FIELDS, annotate, cells_for, read, save_text, save_workbook, sheet_rows, values
+from tests.support.tables import (
+    FIELDS,
+    annotate,
+    cells_for,
+    open_table,
+    read,
+    save_text,
+    save_workbook,
+    sheet_rows,
+    values,
+)
 
 ADDED = "biorelay_status,biorelay_id"
 

@@ -6,11 +6,11 @@ import xlsxwriter
 from openpyxl.styles import Font
 
 from biorelay_jobs.tables import TableError
-from biorelay_jobs.tables.table import open_table
 from biorelay_jobs.tables.writing import check_destination
 from tests.support.tables import (
     NAMES,
     annotate,
+    open_table,
     parts_of,
     read,
     rewrite,

@@ -15,6 +15,11 @@ def find_services(names: Iterable[str] = SOURCES) -> Mapping[str, Service]:
     return LazyMapping(names, lambda name: importlib.import_module(f"biorelay_workers.sources.{name}.service").SERVICE)
 
 
+def import_services(names: Iterable[str] = SOURCES) -> list[Service]:
+    """Import all handlers at once. A server does, so that no call waits for them or meets a broken installation."""
+    return [service.whole for service in find_services(names).values()]
+
+
 def read_upstreams(environment: Environment, names: Iterable[str] = SOURCES) -> dict[str, Upstream]:
     """The API of each of these sources that has one, with the source's own settings."""
     return {

@@ -8,6 +8,7 @@ import asyncio
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,7 +90,8 @@ def run(options: argparse.Namespace) -> int:
         _check_picture(operation, options.save_image)
     arguments = read_arguments(operation, options.words, options.encoding)
 
-    reply, error = asyncio.run(_fetch(operation, arguments, options))
+    outcome = asyncio.run(_fetch(operation, arguments, options))
+    reply, error = outcome.reply, outcome.error
     if reply:
         print_reply(operation, reply.as_json(), options.format, formula_guard=options.formula_guard)
     if error:
@@ -97,10 +99,15 @@ def run(options: argparse.Namespace) -> int:
     return FAILED if error else 0
 
 
-async def _fetch(
-    operation: Operation[Any, Any], arguments: Json, options: argparse.Namespace
-) -> tuple[Reply | None, BiorelayError | None]:
+@dataclass(repr=False)  # `asyncio.run` takes the `repr` of its result, which is slow for a whole table.
+class _Outcome:
     """The reply and the error. If a later page or the picture fails, there are both."""
+
+    reply: Reply | None
+    error: BiorelayError | None
+
+
+async def _fetch(operation: Operation[Any, Any], arguments: Json, options: argparse.Namespace) -> _Outcome:
     connection = Connection()
     call = partial(connection.call, options=call_options(options.timeout, options.priority, fresh=options.fresh))
     reply, error = None, None
@@ -113,7 +120,7 @@ async def _fetch(
                 _save_picture(await fetch_picture(call, operation, arguments, reply), options.save_image)
         except BiorelayError as failure:
             error = failure
-    return reply, error
+    return _Outcome(reply, error)
 
 
 async def _fetch_pages(

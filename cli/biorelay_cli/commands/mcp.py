@@ -77,6 +77,7 @@ def serve_http(
 
     from biorelay._server.app import Server
     from biorelay._server.http.access import read_http_settings
+    from biorelay_workers.registry import import_services
 
     environment = Environment(os.environ)
     settings = read_http_settings(address, environment, no_auth=options.no_auth)
@@ -88,6 +89,7 @@ def serve_http(
         if opens_page:
             fragment = "" if options.no_auth else f"#{server.sign_in.new_fragment()}"
             _open_in_browser(address.local_url(listener), fragment)
+        import_services()
         gc.freeze()  # What is loaded by now lives as long as the server, and need not be scanned again and again.
         anyio.run(server.serve, listener)
 

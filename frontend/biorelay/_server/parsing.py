@@ -66,6 +66,8 @@ class ParsingProtocol(HttpToolsProtocol):
             self._has_ended = True
             self._unparsed_bytes = 0
             super().on_message_complete()
+            if not self.pipeline:  # A large body pauses the reading, without which no hang-up is noticed.
+                self.flow.resume_reading()
 
     def _parse(self, data: bytes) -> None:
         """Java and `curl --http2` offer HTTP/2, at which the parser skips the body. So it starts again without that."""

@@ -3,13 +3,11 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 
 from biorelay_contracts.curies import PUBCHEM_COMPOUND
 from biorelay_jobs.annotate.earlier import read_prefix
 from biorelay_jobs.annotate.kinds import ALL_FIELDS, KINDS, NUMERIC_HEADERS
-from biorelay_jobs.reading import TableOptions
 from biorelay_jobs.refusals import OptionError
 from biorelay_jobs.tables.added import ADDED_PREFIX, Naming
 from biorelay_jobs.tables.cells import name_key
@@ -18,7 +16,7 @@ from biorelay_jobs.tables.errors import quoted
 from biorelay_jobs.tables.formats import STANDARD_OUTPUT
 from biorelay_jobs.tables.sdf import SdFile
 from biorelay_jobs.tables.smiles import SMILES_HEADER
-from biorelay_jobs.tables.table import Table
+from biorelay_jobs.tables.table import Table, TableFile
 from biorelay_workers.names.chemistry import as_inchikey, is_cas
 from biorelay_workers.names.gene_cells import MAX_CELL_CHARACTERS, read_gene_cell
 from biorelay_workers.names.proteins import names_protein
@@ -40,13 +38,11 @@ _NUMBER_OR_LABEL = re.compile(r"[-+]?[0-9.,]+(?:[eE][-+]?[0-9]+|[a-z])?")
 """A count, a measurement, or a compound's number in a paper, such as 4a."""
 
 
-def open_plainly(
-    options: TableOptions, column: str | None, kind: str | None, prefix: str | None
-) -> AbstractContextManager[Table]:
-    """Open a table only to look at it, at the column that a job would take. No earlier result stands in the way."""
+def plain_table(file: TableFile, column: str | None, kind: str | None, prefix: str | None) -> Table:
+    """A table that is only looked at, with the column that a job would take. No earlier result stands in the way."""
     naming = Naming(read_prefix(prefix) if prefix else ADDED_PREFIX, ALL_FIELDS)
     numeric_header = NUMERIC_HEADERS.get(kind, "") if kind else "|".join(NUMERIC_HEADERS.values())
-    return options.open(column, numeric_header, naming, partial(may_hold, kind))
+    return file.table(column, naming=naming, numeric_header=numeric_header, recognise=partial(may_hold, kind))
 
 
 def may_hold(kind: str | None, header: str, values: Sequence[str]) -> bool:
@@ -66,13 +62,10 @@ def kind_of(table: Table) -> str:
     kinds = _kinds(table.column_name, table.layout.distinct)
     if len(kinds) != 1:
         is_named = table.column_name and table.layout.header.row
-        raise kind_needed(f"the column {quoted(table.column_name)}" if is_named else "the column")
+        column = f"the column {quoted(table.column_name)}" if is_named else "the column"
+        hint = f"Give --as one of {', '.join(KINDS)}."
+        raise OptionError(f"It is not plain what {column} holds.", hint, option="kind", choices=list(KINDS))
     return kinds.pop()
-
-
-def kind_needed(subject: str) -> OptionError:
-    hint = f"Give --as one of {', '.join(KINDS)}."
-    return OptionError(f"It is not plain what {subject} holds.", hint, option="kind", choices=list(KINDS))
 
 
 def result_name(path: str, table: Table) -> str:

@@ -73,10 +73,6 @@ class Plan:
             self.fetches.append(_hazard_step())
 
     @property
-    def steps(self) -> list[Step]:
-        return [self.match, *self.fetches]
-
-    @property
     def all_fields(self) -> list[str]:
         """The names of the added columns without their prefix, in the order of a row's cells."""
         return [*FIXED_FIELDS, *self.fields]

@@ -1,6 +1,5 @@
 """Annotating a table: from a file to the same table with columns added, its provenance, and a summary."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -8,7 +7,7 @@ from functools import lru_cache, partial
 
 from biorelay_contracts.protocol import CallOptions
 from biorelay_jobs.annotate.earlier import Refresh, ResultNaming, earlier_results, read_prefix
-from biorelay_jobs.annotate.guessing import kind_needed, kind_of, may_hold, open_plainly, result_name
+from biorelay_jobs.annotate.guessing import kind_of, may_hold, plain_table, result_name
 from biorelay_jobs.annotate.job import Column, Job, Row, open_job
 from biorelay_jobs.annotate.keeping import Cells, has_result, in_place_of_failure, with_users_id
 from biorelay_jobs.annotate.kinds import ALL_FIELDS, NUMERIC_HEADERS
@@ -23,7 +22,7 @@ from biorelay_jobs.tables import CellValue
 from biorelay_jobs.tables.added import Naming
 from biorelay_jobs.tables.cells import REMEMBERED_VALUES
 from biorelay_jobs.tables.staging import StagedFiles
-from biorelay_jobs.tables.table import Table
+from biorelay_jobs.tables.table import Table, TableFile
 from biorelay_jobs.tables.writing import check_destination, check_names, write_table
 
 _TOTAL = "This labels a row of totals, so it was not looked up. If it is a name, write an identifier instead."
@@ -85,7 +84,12 @@ def annotate(options: AnnotateOptions, host: Host) -> Summary:
 
     What is wrong with the options or the table is raised as a `BiorelayError` or a `TableError`.
     """
-    kind = options.kind or _guess_kind(options, host.listener)
+    with options.open() as file:
+        return _annotate(file, options, host)
+
+
+def _annotate(file: TableFile, options: AnnotateOptions, host: Host) -> Summary:
+    kind = options.kind or _guess_kind(file, options, host.listener)
     plan = Plan(kind, options.organism, options.fields, options.orthologs)
     earlier_run = read_provenance(options.file)
     results = earlier_results(earlier_run, options.sheet)
@@ -96,35 +100,33 @@ def annotate(options: AnnotateOptions, host: Host) -> Summary:
         overwrite=options.overwrite,
         earlier=results,
     )
-    with options.open(options.column, NUMERIC_HEADERS.get(kind, ""), naming, partial(may_hold, kind)) as table:
-        if refresh := Refresh.find(table.layout.header, kind, results):
-            plan = refresh.extend(plan)
-        output = result_name(options.file, table) if options.output is None else options.output
-        outputs = Outputs(output, overwrite=options.overwrite, origin=table.snapshot.origin)
-        check_destination(table, output)
-        outputs.check()
-        check_names(table, plan.all_fields)
-        picks = Picks.read(options.pick, table, is_refresh=refresh is not None)
-        for message in table.notes:
-            host.listener.note(message)
-        calling = CallOptions(fresh=options.fresh)
-        with open_job(
-            plan, _column(table), host.workers, calling, host.listener, host.journal_folder, wait=options.wait
-        ) as job:
-            host.listener.plan(job.workload(table.row_count))
-            host.run(partial(job.run, picks.given, list(picks.earlier.values())))
-            summary = _Result(table, job, picks, outputs, refresh, earlier_run).write(options)
-            if summary.is_complete and not summary.not_written and not host.journal_folder:
-                job.remove_journal()
-            return summary
+    numeric_header = NUMERIC_HEADERS.get(kind, "")
+    table = file.table(options.column, naming=naming, numeric_header=numeric_header, recognise=partial(may_hold, kind))
+    if refresh := Refresh.find(table.layout.header, kind, results):
+        plan = refresh.extend(plan)
+    output = result_name(options.file, table) if options.output is None else options.output
+    outputs = Outputs(output, overwrite=options.overwrite, origin=table.snapshot.origin)
+    check_destination(table, output)
+    outputs.check()
+    check_names(table, plan.all_fields)
+    picks = Picks.read(options.pick, table, is_refresh=refresh is not None)
+    for message in table.notes:
+        host.listener.note(message)
+    calling = CallOptions(fresh=options.fresh)
+    with open_job(
+        plan, _column(table), host.workers, calling, host.listener, host.journal_folder, wait=options.wait
+    ) as job:
+        host.listener.plan(job.workload(table.row_count))
+        host.run(partial(job.run, picks.given, list(picks.earlier.values())))
+        summary = _Result(table, job, picks, outputs, refresh, earlier_run).write(options)
+        if summary.is_complete and not summary.not_written and not host.journal_folder:
+            job.remove_journal()
+        return summary
 
 
-def _guess_kind(options: AnnotateOptions, listener: Listener) -> str:
-    """Read the table for its kind alone, as the kind decides how it is read for the job."""
-    if options.file == "-" or (os.path.exists(options.file) and not os.path.isfile(options.file)):
-        raise kind_needed("a table from a pipe")  # It cannot be read twice.
-    with open_plainly(options, options.column, None, options.prefix) as table:
-        kind = kind_of(table)
+def _guess_kind(file: TableFile, options: AnnotateOptions, listener: Listener) -> str:
+    """Look at the table for its kind alone, as the kind decides how it is read for the job."""
+    kind = kind_of(plain_table(file, options.column, None, options.prefix))
     listener.note(f"The values are taken for {kind}s. If they are not, give --as.")
     return kind
 

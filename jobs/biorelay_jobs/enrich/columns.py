@@ -137,7 +137,8 @@ class Columns:
 @contextmanager
 def open_columns(options: TableOptions, column: str | None) -> Iterator[Columns]:
     """Open a table at the named column of genes, or else at the one that plainly holds them."""
-    with options.open(column or "1", GENE_NUMBER_HEADER) as table:
+    with options.open() as file:
+        table = file.table(column or "1", numeric_header=GENE_NUMBER_HEADER)
         rows = list(table.rows())
         yield Columns(table, rows, table.layout.header.column if column else _gene_column(table, rows, options.file))
 
@@ -145,7 +146,8 @@ def open_columns(options: TableOptions, column: str | None) -> Iterator[Columns]
 @contextmanager
 def open_ranks(options: TableOptions) -> Iterator[Columns]:
     """Open GSEA's .rnk file: a gene and its value on each line, perhaps under a header."""
-    with replace(options, no_header=not options.header_row).open("1") as table:
+    with replace(options, no_header=not options.header_row).open() as file:
+        table = file.table("1")
         rows = list(table.rows())
         first = tidy(rows[0].cell(1)) if rows else ""
         is_data = is_missing(first) or any(read_number(first, mark) is not None for mark in ".,")

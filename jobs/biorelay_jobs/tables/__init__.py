@@ -1,9 +1,10 @@
 """Reading a table as it was saved, writing it back with columns added, and writing new tables.
 
-    from biorelay_jobs.tables.table import open_table
+    from biorelay_jobs.tables.table import TableFile
     from biorelay_jobs.tables.writing import check_destination, write_table
 
-    with open_table("genes.xlsx", column="gene") as table:
+    with TableFile("genes.xlsx") as file:
+        table = file.table("gene")
         check_destination(table, "out.xlsx")
         found = look_up(table.layout.distinct)
         write_table(table, "out.xlsx", ["status", "id"], lambda text, earlier: found[text])
@@ -15,7 +16,7 @@ Each module imports only those below it:
 
     writing.py      `write_table` for a table that gains columns, and `write_rows` for a new one
     formats.py      the format that a destination's name asks for
-    table.py        `open_table`
+    table.py        `TableFile`, in which a table is found
     xlsx_writer.py  workbook output
     xlsx_view.py    widths, line breaks and the frozen header of a sheet
     xlsx_tags.py    finding and changing XML tags in place

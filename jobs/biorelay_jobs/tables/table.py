@@ -1,11 +1,11 @@
 """Opening a table: from a file to its rows, their layout, and notes on what was assumed."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from biorelay_workers.names.cells import tidy
 
@@ -71,40 +71,63 @@ class Table(NamedTuple):
         return islice(without_gaps(self.source.rows()), data_rows.start - 1, data_rows.stop - 1)
 
 
-@contextmanager
-def open_table(
-    path: str | os.PathLike[str],
-    column: str | None = None,
-    *,
-    sheet: str | None = None,
-    delimiter: str | None = None,
-    encoding: str | None = None,
-    header_row: int | None = None,
-    no_header: bool = False,
-    naming: Naming | None = None,
-    numeric_header: str = "",
-    recognise: Recogniser | None = None,
-) -> Iterator[Table]:
-    """Open a file, or standard input for "-". `column` and `sheet` take a name or a number from 1.
+@dataclass
+class TableFile(AbstractContextManager["TableFile"]):
+    """A file, or standard input for "-". It is read once, however often a table is sought in it.
 
-    `HeaderOptions` explains the last three arguments. The whole input is read and checked here.
-    The caller should show `Table.notes` to the user.
+    `sheet` takes a name or a number from 1. The file's tables can be used until the `with` block ends.
     """
-    if header_row is not None and header_row < 1:
-        raise TableError("Rows are counted from 1. Give --header-row a number of 1 or more.")
-    if header_row and no_header:
-        raise TableError("--header-row and --no-header contradict each other. Give only one of them.")
-    options = HeaderOptions(column or None, header_row, no_header, naming or Naming(), numeric_header, recognise)
-    path = os.fspath(path)
-    with take_snapshot(path) as snapshot:
-        _refuse_unreadable_formats(snapshot)
-        if snapshot.starts_with(ZIP_SIGNATURE):
-            with temporary_file() as spool:
-                yield _open_workbook(snapshot, spool, options, sheet)
-        elif sheet:
+
+    path: str
+    sheet: str | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    no_header: bool = False
+    _resources: ExitStack = field(default_factory=ExitStack, init=False)
+
+    def __exit__(self, *exception: Any) -> None:
+        self._resources.__exit__(*exception)
+
+    def table(
+        self,
+        column: str | None = None,
+        *,
+        naming: Naming | None = None,
+        numeric_header: str = "",
+        recognise: Recogniser | None = None,
+    ) -> Table:
+        """Find the table and check all of it. `column` takes a name or a number from 1.
+
+        `HeaderOptions` explains the other arguments. The caller should show `Table.notes` to the user.
+        """
+        if self.header_row is not None and self.header_row < 1:
+            raise TableError("Rows are counted from 1. Give --header-row a number of 1 or more.")
+        if self.header_row and self.no_header:
+            raise TableError("--header-row and --no-header contradict each other. Give only one of them.")
+        naming = naming or Naming()
+        options = HeaderOptions(column or None, self.header_row, self.no_header, naming, numeric_header, recognise)
+        if self._snapshot.starts_with(ZIP_SIGNATURE):
+            return _open_workbook(self._sheets, self._snapshot, options, self.sheet)
+        if self.sheet:
             raise TableError("The file is text, which has no sheets. Leave out --sheet.")
-        else:
-            yield _open_text(path, snapshot, options, delimiter, encoding)
+        return _open_text(self.path, self._lines, self._snapshot, options, self.delimiter)
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        snapshot = self._resources.enter_context(take_snapshot(self.path))
+        _refuse_unreadable_formats(snapshot)
+        return snapshot
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self._snapshot, self.encoding)
+
+    @cached_property
+    def _sheets(self) -> "list[Sheet]":
+        from .xlsx_reader import Workbook
+
+        return Workbook(self._snapshot, self._resources.enter_context(temporary_file())).sheets
 
 
 def _refuse_unreadable_formats(snapshot: Snapshot) -> None:
@@ -113,10 +136,7 @@ def _refuse_unreadable_formats(snapshot: Snapshot) -> None:
             raise TableError(f"The file is {description}. Save it as a plain .xlsx or .csv file.")
 
 
-def _open_text(
-    path: str, snapshot: Snapshot, options: HeaderOptions, delimiter: str | None, encoding: str | None
-) -> Table:
-    lines = Lines(snapshot, encoding)
+def _open_text(path: str, lines: Lines, snapshot: Snapshot, options: HeaderOptions, delimiter: str | None) -> Table:
     is_layout_given = delimiter or options.header_row
     if is_sdf(lines):
         if is_layout_given or options.no_header:
@@ -130,9 +150,9 @@ def _open_text(
 
 def _open_sdf(source: SdFile, snapshot: Snapshot, options: HeaderOptions, notes: list[str]) -> Table:
     """Open an SDF. Unless a column is named, take the field that identifies the compounds."""
-    if options.column is None and (field := source.identifying_field):
-        note = f"The field {quoted(field)} is looked up. Give --column to choose another."
-        return _open_records(source, snapshot, replace(options, column=field), [*notes, note])
+    if options.column is None and (name := source.identifying_field):
+        note = f"The field {quoted(name)} is looked up. Give --column to choose another."
+        return _open_records(source, snapshot, replace(options, column=name), [*notes, note])
     table = _open_records(source, snapshot, options, notes)
     if options.column is None and any(map(NUMBER.fullmatch, table.layout.distinct)):
         raise TableError(
@@ -163,10 +183,7 @@ def _open_delimited(text: TextFile, snapshot: Snapshot, options: HeaderOptions) 
     return Table(text, layout, snapshot, notes + _layout_notes(layout, options))
 
 
-def _open_workbook(snapshot: Snapshot, spool: IO[bytes], options: HeaderOptions, sheet_name: str | None) -> Table:
-    from .xlsx_reader import Workbook
-
-    sheets = Workbook(snapshot, spool).sheets
+def _open_workbook(sheets: "list[Sheet]", snapshot: Snapshot, options: HeaderOptions, sheet_name: str | None) -> Table:
     sheet = _named_sheet(sheets, sheet_name) if sheet_name else _sheet_with_the_table(sheets, options)
     sheet.check_extent()
     header = find_header(read_head(sheet.rows(), options), options)

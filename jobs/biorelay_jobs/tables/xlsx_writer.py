@@ -48,12 +48,12 @@ def write_new_workbook(
     rows = iter(rows)
     first_rows = list(islice(rows, WIDTH_SAMPLE_ROWS))
     widths = fitting_widths(first_rows[header_row - 1 :], prose)
-    with ZipFile(empty) as template, ZipFile(output, "w", ZIP_DEFLATED) as archive:
+    with ZipFile(empty) as template, _new_archive(output) as archive:
         styles = Styles(template.read(_STYLES))
         for part in template.namelist():
             if part != _SHEET:
                 archive.writestr(part, styles.xml if part == _STYLES else template.read(part))
-        with archive.open(_SHEET, "w") as sheet:
+        with _new_part(archive, _SHEET) as sheet:
             sheet.write(_SHEET_START + frozen_view(header_row) + widths_xml(widths) + b"<sheetData>")
             for number, row in enumerate(chain(first_rows, rows), 1):
                 EXCEL_ROW_LIMIT.check(number, "The table")
@@ -63,6 +63,15 @@ def write_new_workbook(
                 )
                 sheet.write(b'<row r="%d">%b</row>' % (number, cells))
             sheet.write(_SHEET_END)
+
+
+def _new_archive(output: IO[bytes]) -> ZipFile:
+    return ZipFile(output, "w", ZIP_DEFLATED, compresslevel=3)  # The default takes twice as long to save a tenth.
+
+
+def _new_part(archive: ZipFile, name: str) -> IO[bytes]:
+    """A part to write to. It is buffered, as a call of the compressor for each row is slow."""
+    return io.BufferedWriter(archive.open(name, "w"), CHUNK_SIZE)
 
 
 # A patched workbook
@@ -91,9 +100,9 @@ def write_patched_workbook(sheet: Sheet, added: AddedColumns, output: IO[bytes])
             styles = Styles(workbook.read(part))
             changed[part] = styles.xml
             prose_style = styles.wrapped
-    with ZipFile(output, "w", ZIP_DEFLATED) as archive:
+    with _new_archive(output) as archive:
         for part in dict.fromkeys(workbook.archive.namelist()):
-            with workbook.archive.open(part) as old, archive.open(part, "w") as new:
+            with workbook.archive.open(part) as old, _new_part(archive, part) as new:
                 if part == sheet.part:
                     _SheetPatcher(old, new, added, tables.header_cells, prose_style).patch(sheet)
                 elif part in changed:

@@ -1,7 +1,9 @@
+import json
 from itertools import groupby
 
 import pytest
 
+from biorelay_contracts.sources.entrez import GeneMatchPage
 from biorelay_simulator import generated
 from biorelay_workers.kit import Call
 from biorelay_workers.names.gene_cells import read_gene_cell
@@ -191,3 +193,9 @@ async def test_a_long_list_lets_other_work_run(ask, monkeypatch):
     monkeypatch.setattr(matching, "read_gene_cell", read)
     await ask("match_genes", symbols=[f"{row}{'-' * 1_900}x" for row in range(100)], organism="human")
     assert max(len(list(run)) for event, run in groupby(events) if event == "cell") <= 3
+
+
+async def test_a_page_is_sent_as_its_model_would_be(ask):
+    page = await ask("match_genes", symbols=["TP53", "mll", "9-Sep", "8138", "7157|KRAS", "1-Mar", "NOSUCH", "#N/A"])
+    assert {item["status"] for item in page["items"]} == {"ok", "ambiguous", "not_found", "invalid"}
+    assert page == json.loads(GeneMatchPage.model_validate(page).encode())

@@ -28,7 +28,7 @@ _INFINITE = 1e300
 
 def require_gseapy() -> None:
     if not importlib.util.find_spec("gseapy"):
-        hint = "Install it with `pip install 'biorelay[gsea]'`, or choose hits in place of --rank."
+        hint = "Install it with `pip install gseapy`, or biorelay with its `gsea` extra. Or choose hits, not --rank."
         raise InvalidArgumentError("Ranked enrichment needs the package GSEApy.", hint)
 
 

@@ -68,7 +68,7 @@ def find_among(genes: Integers, wanted: Integers) -> tuple[Integers, Integers]:
     # A binary search takes three times as long, and a table of all numbers would take 500 MB. So the table has
     # only the blocks of 256 numbers that hold a gene, behind one that stands for all the others.
     blocks = distinct_sorted(genes >> 8)
-    starts = np.zeros(int(blocks[-1]) + 2, np.int32)
+    starts = np.zeros(int(blocks.max(initial=0)) + 2, np.int32)
     starts[blocks] = np.arange(1, len(blocks) + 1) << 8
 
     def slots(numbers: Integers) -> Integers:

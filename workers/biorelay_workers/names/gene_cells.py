@@ -145,6 +145,7 @@ _NUMBER_AS_ID = (
     r"|(?:^|(?<=\|)) ?[0-9]+ ?(?=\|)|(?<=\|) ?[0-9]+$"  # 7157|TP53
 )
 _LIST_OF_NUMBERS = r"[0-9]+(?: ?(?:///|;) ?[0-9]+)+"
+_IN_BRACKETS = re.compile(r"\(([^()]*)\)|\[([^\[\]]*)\]")
 _JOINERS = "-_.:,;|/~=+ "
 _GAP = "\x00"
 """Stands where an id was taken out. A cleaned cell has no such character."""
@@ -166,11 +167,12 @@ def _read_ids_and_names(text: str) -> GeneCell:
     rest = _between_gaps(text)
     words = [_without_brackets(word) for word in re.split(r"[,;|/ ]+", rest)]
     # Of NCBI's LOC and a number, only a whole word is an id. LOC100288637-AS1 would be another gene.
-    ids += map(gene_id, words)
-    parts = [word for word in words if any(map(str.isalnum, word)) and not (gene_id(word) or may_mean_missing(word))]
+    of_word = {word: gene_id(word) for word in (*words, rest)}
+    ids += (of_word[word] for word in words)
+    parts = [word for word in words if any(map(str.isalnum, word)) and not (of_word[word] or may_mean_missing(word))]
     return GeneCell(
         ids=tuple(dict.fromkeys(filter(None, ids))),
-        rest="" if gene_id(rest) else rest,
+        rest="" if of_word[rest] else rest,
         parts=() if parts == [rest] else tuple(dict.fromkeys(parts)),
         is_list=bool(re.search(r"[,;|/]", rest)),
         has_local_id=bool(local_ids),
@@ -187,5 +189,5 @@ def _between_gaps(text: str) -> str:
 
 def _without_brackets(text: str) -> str:
     """The text without brackets around all of it. Those within belong to symbols such as Su(var)205."""
-    enclosed = re.fullmatch(r"\(([^()]*)\)|\[([^\[\]]*)\]", text)
+    enclosed = _IN_BRACKETS.fullmatch(text)
     return (enclosed[1] or enclosed[2] or "").strip() if enclosed else text

@@ -1,6 +1,7 @@
 """The ids of genes, and of their transcripts and proteins, as databases and programs write them."""
 
 import re
+from functools import cache
 from string import digits
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ _FLY_OR_WORM_GENE = re.compile(r"(?:ENSEMBL:|FB:|FLYBASE:|WB:|WORMBASE:)?(FBGN[0
 _UNNAMED_GENE = re.compile(r"LOC([1-9][0-9]{4,9})")
 _PLAIN_SYMBOL = re.compile(r"(?!ENS|ENTREZ|FB|FLYBASE|GENE|HGNC|NCBI|WB|WORMBASE)[A-Z].*")
 """Text that starts as no gene id does, which spares most of a long list the slower tests."""
+_PREFIX_AND_NUMBER = re.compile(r"\D*\d+\s*")
 
 
 IdKind = Literal["entrez", "hgnc", "ensembl_gene", "organism_id", "transcript", "protein"]
@@ -75,7 +77,7 @@ def gene_id(text: str, *, bare_numbers: bool = False) -> GeneId | None:
     if _PLAIN_SYMBOL.fullmatch(upper):
         return None
     whole = re.sub(r"[.,]0{1,2}$", "", upper)
-    if whole.isdigit() and not bare_numbers:
+    if not _PREFIX_AND_NUMBER.fullmatch(whole) or (whole.isdigit() and not bare_numbers):
         return None
     if curie := NCBI_GENE.repair(whole):
         return GeneId("entrez", curie)
@@ -122,12 +124,18 @@ def any_id(text: str) -> AnyId | None:
     """The id that the text is. A bare number is NCBI's, and an accession needs its prefix, as symbols look alike."""
     if gene := gene_id(text, bare_numbers=True):
         return gene
-    for kind, form, spelling in _FURTHER_IDS:
-        if found := re.fullmatch(form, text.upper()):
+    upper = text.upper()
+    for kind, form, spelling in _compiled_further_ids():
+        if found := form.fullmatch(upper):
             return AnyId(kind, found.expand(spelling))
     if curie := as_string_id(text):
         return AnyId("protein", curie)
     return as_accession(text) if ":" in text else None
+
+
+@cache
+def _compiled_further_ids() -> list[tuple[IdKind, re.Pattern[str], str]]:
+    return [(kind, re.compile(form), spelling) for kind, form, spelling in _FURTHER_IDS]
 
 
 def as_string_id(text: str) -> str | None:

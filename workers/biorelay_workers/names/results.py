@@ -22,7 +22,7 @@ _STATUS_BY_CODE: dict[ErrorCode, MatchStatus] = {
 
 @dataclass(slots=True)
 class MatchResult(Generic[RecordT]):
-    """The fields of a `Match` except the input. Several inputs may share one, so it is never changed."""
+    """The fields of a `Match` except the input. Several inputs may share one, so only its maker changes it."""
 
     status: MatchStatus
     matches: Sequence[RecordT] = ()

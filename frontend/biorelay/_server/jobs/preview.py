@@ -6,7 +6,7 @@ from itertools import islice
 
 from biorelay_contracts.errors import BiorelayError, excerpt
 from biorelay_contracts.replies import Json
-from biorelay_jobs.annotate.guessing import kind_of, open_plainly
+from biorelay_jobs.annotate.guessing import kind_of, plain_table
 from biorelay_jobs.annotate.table import AnnotateOptions
 from biorelay_jobs.enrich.columns import Columns, open_columns
 from biorelay_jobs.enrich.inputs import read_selection
@@ -38,7 +38,8 @@ def describe_table(options: AnnotateOptions | EnrichOptions) -> Json:
 
 
 def _to_annotate(options: AnnotateOptions) -> Json:
-    with open_plainly(options, options.column, options.kind, options.prefix) as table:
+    with options.open() as file:
+        table = plain_table(file, options.column, options.kind, options.prefix)
         description = _describe(table, table.rows(), table.layout.header.column)
         with suppress(*_REFUSALS):
             description["kind"] = options.kind or kind_of(table)
@@ -58,7 +59,8 @@ def _to_enrich(options: EnrichOptions) -> Json:
 
 
 def _without_a_column(options: TableOptions) -> Json:
-    with options.open("1") as table:
+    with options.open() as file:
+        table = file.table("1")
         return _describe(table, table.rows(), None)
 
 

@@ -31,7 +31,7 @@ class GeneNames:
 
     @property
     def curie(self) -> str:
-        return f"{NCBI_GENE.prefix}{self.uid}"
+        return NCBI_GENE.of(self.uid)
 
     @property
     def aliases(self) -> list[str]:

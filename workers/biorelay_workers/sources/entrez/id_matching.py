@@ -29,7 +29,7 @@ async def match_ids(call: Call, ids: Collection[AnyId], organism: Organism) -> d
 
 async def genes_of_ids(call: Call, ids: Collection[AnyId]) -> dict[AnyId, Result]:
     """Each id's current genes, in whatever organism they are."""
-    numbers = {each: int(each.text.removeprefix(NCBI_GENE.prefix)) for each in ids if each.kind == "entrez"}
+    numbers = {each: int(NCBI_GENE.local(each.text)) for each in ids if each.kind == "entrez"}
     links, results = await _links(call, [each for each in ids if each.kind != "entrez"])
     genes = await _by_number(call, {*numbers.values(), *(uid for link in links.values() for uid in link.uids)})
     results |= {each: genes[uid] for each, uid in numbers.items()}

@@ -25,7 +25,7 @@ _MATCHED_ON: dict[str | None, MatchedOn] = {Reason.ALIAS: "alias", Reason.DATE: 
 
 async def match_genes(request: MatchGenes, call: Call) -> GeneMatchPage | PlainPage:
     """One item for each input. Each distinct input is matched once, together with all others of its kind."""
-    verdicts = await match_cells(request, call)
+    verdicts = await judge_cells(request, call)
     fields: Mapping[int, Fields] = {}
     if request.indexed_fields:
         uids = (gene.uid for verdict in verdicts.values() for gene in verdict.result.matches[:MAX_CANDIDATES])
@@ -33,7 +33,7 @@ async def match_genes(request: MatchGenes, call: Call) -> GeneMatchPage | PlainP
     return plain_match_page(call, GeneMatchPage, [_item(text, verdicts[text], fields) for text in request.symbols])
 
 
-async def match_cells(request: MatchGenes, call: Call) -> dict[str, Verdict]:
+async def judge_cells(request: MatchGenes, call: Call) -> dict[str, Verdict]:
     """The verdict on each distinct input."""
     cells = await map_in_turns(call, read_gene_cell, request.symbols)
     numbers = [cell.number for cell in cells.values() if cell.number]

@@ -31,7 +31,7 @@ from biorelay_contracts.sources.entrez import (
 )
 from biorelay_contracts.wording import first_of, sentences
 from biorelay_workers.kit import DAY, Call, clean_identifier
-from biorelay_workers.sources.entrez.matching import match_cells
+from biorelay_workers.sources.entrez.matching import judge_cells
 from biorelay_workers.sources.entrez.search import (
     MAX_HITS,
     Hits,
@@ -116,7 +116,7 @@ async def _find_in_gene(call: Call, request: SearchVariants, query: VariantQuery
 
 async def _names_of_gene(call: Call, name: str) -> dict[str, str]:
     """The current symbol and the number of the one human gene that a name or id means, each with ClinVar's field."""
-    item = (await match_cells(MatchGenes(symbols=[name], organism="human"), call))[name].result
+    item = (await judge_cells(MatchGenes(symbols=[name], organism="human"), call))[name].result
     if item.status == "ok":
         return {item.matches[0].best_symbol: "gene", str(item.matches[0].uid): "geneid"}
     shown = repr(excerpt(name))

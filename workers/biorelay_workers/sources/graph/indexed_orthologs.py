@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 
-from biorelay_contracts.curies import ENSEMBL_GENE
+from biorelay_contracts.curies import ENSEMBL_GENE, NCBI_GENE
 from biorelay_contracts.organisms import HUMAN, MOUSE, OrthologType
 from biorelay_contracts.sources.graph import Ortholog
 from biorelay_contracts.wording import sentences
@@ -58,10 +58,11 @@ class _Pairs:
     """Some genes' orthologs and namesakes in the wanted organism, and the way back from those."""
 
     def __init__(self, own: Index, target: Index, genes: Collection[IndexedGene]) -> None:
-        self._there = _by_mgi_id(target, _mgi_ids(genes))
-        self._namesakes = _by_approved_symbol(target, {gene.symbol.lower() for gene in genes})
+        in_target = _GeneFinder(target)
+        self._there = in_target.by_mgi_id(_mgi_ids(genes))
+        self._namesakes = in_target.by_approved_symbol({gene.symbol.lower() for gene in genes})
         reached = (gene for each in (*self._there.values(), *self._namesakes.values()) for gene in each)
-        self._back = _by_mgi_id(own, _mgi_ids(reached))
+        self._back = _GeneFinder(own, genes).by_mgi_id(_mgi_ids(reached))
 
     def result(self, genes: Mapping[str, IndexedGene], as_ensembl: bool, value: str) -> Result:
         gene = genes[value]
@@ -117,24 +118,29 @@ def _distinct(mgi_ids: Sequence[str], genes: Mapping[str, Sequence[IndexedGene]]
     return list({gene.curie: gene for mgi_id in mgi_ids for gene in genes.get(mgi_id, ())}.values())
 
 
-def _by_mgi_id(index: Index, mgi_ids: Collection[str]) -> dict[str, list[IndexedGene]]:
-    """The mouse genes that have each id, or the human ones for which HGNC lists it."""
-    return _grouped(index, f"SELECT value, uid FROM gene_links WHERE value {ANY_OF}", mgi_ids)
+class _GeneFinder:
+    """Finds the genes of one index. Each is read once, as the searches lead to nearly the same ones."""
 
+    def __init__(self, index: Index, known: Iterable[IndexedGene] = ()) -> None:
+        self._index = index
+        self._genes = {int(NCBI_GENE.local(gene.curie)): gene for gene in known}
 
-def _by_approved_symbol(index: Index, lower_case: Collection[str]) -> dict[str, list[IndexedGene]]:
-    query = f"""
-        SELECT lower_case, uid FROM gene_names JOIN genes USING (uid)
-        WHERE lower_case {ANY_OF} AND lower_case = lower(authority_symbol)
-    """
-    return _grouped(index, query, lower_case)
+    def by_mgi_id(self, mgi_ids: Collection[str]) -> dict[str, list[IndexedGene]]:
+        """The mouse genes that have each id, or the human ones for which HGNC lists it."""
+        return self._grouped(f"SELECT value, uid FROM gene_links WHERE value {ANY_OF}", mgi_ids)
 
+    def by_approved_symbol(self, lower_case: Collection[str]) -> dict[str, list[IndexedGene]]:
+        query = f"""
+            SELECT lower_case, uid FROM gene_names JOIN genes USING (uid)
+            WHERE lower_case {ANY_OF} AND lower_case = lower(authority_symbol)
+        """
+        return self._grouped(query, lower_case)
 
-def _grouped(index: Index, query: str, keys: Collection[str]) -> dict[str, list[IndexedGene]]:
-    """The genes of each key, from a query for pairs of a key and a gene's number."""
-    rows = sorted(index.select(query, keys))
-    genes = genes_numbered(index, {uid for _, uid in rows})
-    grouped = defaultdict(list)
-    for key, uid in rows:
-        grouped[key].append(genes[uid])
-    return dict(grouped)
+    def _grouped(self, query: str, keys: Collection[str]) -> dict[str, list[IndexedGene]]:
+        """The genes of each key, from a query for pairs of a key and a gene's number."""
+        rows = sorted(self._index.select(query, keys))
+        self._genes |= genes_numbered(self._index, {uid for _, uid in rows} - self._genes.keys())
+        grouped = defaultdict(list)
+        for key, uid in rows:
+            grouped[key].append(self._genes[uid])
+        return dict(grouped)
