@@ -37,15 +37,17 @@ def match_cells(names: Iterable[str], match: Json) -> dict[str, CellValue]:
     The fields that the index added to the match are given too.
     """
     known = match["cross_references"] | match if "cross_references" in match else match
-    cells = {name: known.get(name) for name in names}
+    cells: dict[str, CellValue] = {}
+    for name in names:
+        value = page_url(match["id"]) if name == "url" else known.get(name)
+        cells[name] = _joined(value) if isinstance(value, list) else value
     if "indexed_fields" in match:
-        cells |= match["indexed_fields"]
-    if "url" in cells:
-        cells["url"] = page_url(match["id"])
-    for name, value in cells.items():
-        if isinstance(value, list):
-            cells[name] = LIST_SEPARATOR.join(value) or None
+        cells |= {name: _joined(values) for name, values in match["indexed_fields"].items()}
     return cells
+
+
+def _joined(values: list[str]) -> str | None:
+    return LIST_SEPARATOR.join(values) or None
 
 
 def record_cells(names: Iterable[str], record: Reply) -> dict[str, CellValue]:

@@ -50,14 +50,15 @@ def hgnc_hits(index: Index, texts: Collection[str], *fields: str) -> list[HgncHi
     if not (texts and has_hgnc(index)):
         return []
     query = f"""
-        SELECT lower_case, field, record, uid FROM hgnc_terms JOIN hgnc_genes USING (number)
-        LEFT JOIN gene_links ON value = 'HGNC:' || number AND origin = 'hgnc'
-        WHERE lower_case {ANY_OF} AND +field {ANY_OF}
+        SELECT lower_case, field, record, uid FROM json_each(?) AS asked
+        CROSS JOIN hgnc_terms ON lower_case = asked.value JOIN hgnc_genes USING (number)
+        LEFT JOIN gene_links ON gene_links.value = 'HGNC:' || number AND origin = 'hgnc'
+        WHERE +field {ANY_OF}
     """
     # A gene that only HGNC's file has is new if that file is the newer one, and otherwise discontinued.
     ncbi_date, hgnc_date = index.info.release_dates
     hits = []
-    for text, field, stored, uid in index.select(query, texts, fields):
+    for text, field, stored, uid in index.select(query, set(texts), fields):
         record = HgncRecord._make(json.loads(stored))
         if uid is None and record.entrez_id and hgnc_date >= ncbi_date:
             uid = int(record.entrez_id)

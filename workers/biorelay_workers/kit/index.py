@@ -3,13 +3,14 @@
 An index is one SQLite file for one organism. Several sources may put tables into it, and may read each other's.
 """
 
-import json
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple, Protocol
+
+from pydantic_core import to_json
 
 from biorelay_contracts.errors import excerpt
 from biorelay_contracts.organisms import HUMAN, MODEL_ORGANISMS
@@ -141,8 +142,8 @@ class Index:
     """Those that it has. The tables of an optional file may be missing."""
 
     def select(self, query: str, *parameters: str | int | Collection[Any]) -> list[Any]:
-        """The rows of a query. A collection is passed as JSON, for `ANY_OF`."""
-        bound = [each if isinstance(each, str | int) else json.dumps(list(each)) for each in parameters]
+        """The rows of a query. A collection is passed as JSON for `ANY_OF`, in the order that is quickest to read."""
+        bound = [each if isinstance(each, str | int) else to_json(sorted(each)).decode() for each in parameters]
         return self.database.execute(query, bound).fetchall()
 
     def __del__(self) -> None:
