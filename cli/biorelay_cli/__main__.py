@@ -1,5 +1,5 @@
 import sys
 
-from biorelay_cli.main import main
+from biorelay_cli.process import run
 
-sys.exit(main())
+sys.exit(run())

@@ -1,12 +1,9 @@
 """The entry point. Only the chosen command's module is imported, so that the others cost no time."""
 
 import argparse
-import atexit
-import gc
 import importlib
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 
 from biorelay_cli.streams import OutputError, standard_streams
@@ -37,8 +34,6 @@ COMMANDS = {
 }
 
 INTERRUPTED = 130
-
-_SERVERS = ("worker", "mcp", "serve", "simulate")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -102,7 +97,6 @@ def build_parsers(chosen: str) -> tuple[Parser, Parser | None]:
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     chosen, *rest = arguments or ["--help"]
-    _tune_process(chosen)
     parser, command = build_parsers(chosen)
     if command:
         options, unknown = command.parse_known_intermixed_args(rest)
@@ -112,24 +106,6 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     if chosen.startswith("-"):
         parser.parse_args([chosen])
     raise _unknown_command(chosen)
-
-
-def _tune_process(command: str) -> None:
-    """Spare the process work of Python's and of libraries that biorelay has no use for."""
-    atexit.register(gc.freeze)  # Python would collect all garbage once more as it exits.
-    # NumPy would start a thread for each core, which spins for a while. Nothing here multiplies large matrices.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # pydantic would search every installed package for plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # Beautiful Soup only decodes text here. It does without its CSS selectors, which are most of its time to import.
-    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
-    warnings.filterwarnings("ignore", "The soupsieve package is not installed")
-    if command in _SERVERS:
-        # At Python's default, the objects of every open call are scanned several times before the call frees them.
-        gc.set_threshold(20_000)
-    else:
-        # These mostly import modules and keep what they build. Collecting garbage would take a quarter of their time.
-        gc.set_threshold(500_000)
 
 
 def _unknown_word(word: str, command: Parser, options: argparse.Namespace) -> UsageError:

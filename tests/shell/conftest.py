@@ -1,4 +1,3 @@
-import gc
 import json
 import logging
 import sys
@@ -44,6 +43,4 @@ def biorelay_under_quota(simulator, capsys, monkeypatch):
             status = stop.code
         return Ran(status, *capsys.readouterr())
 
-    thresholds = gc.get_threshold()
-    yield run
-    gc.set_threshold(*thresholds)
+    return run

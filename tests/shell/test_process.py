@@ -132,3 +132,19 @@ with replacing("{folder}/out.csv") as file:
     ran = shell(f"ulimit -f 4; {sys.executable} -c '{script}'")
     assert f"no room left on the disk under {folder}." in ran.stderr
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"out.csv": "earlier"}
+
+
+def test_the_process_ends_after_the_exit_handlers_with_the_command_s_status():
+    program = """
+import atexit, sys
+from biorelay_cli import process
+
+def main():
+    atexit.register(print, "cleaned up", flush=True)
+    return 3
+
+process.main = main
+sys.exit(process.run())
+"""
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (ran.returncode, ran.stdout) == (3, "cleaned up\n")

@@ -9,13 +9,13 @@ import os
 import re
 import sqlite3
 import time
-import zlib
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
 
 import platformdirs
+from zlib_ng import zlib_ng
 
 from biorelay_contracts.environment import Environment
 from biorelay_workers.kit.index import FORMAT_VERSION, Index, IndexInfo
@@ -154,5 +154,5 @@ def _checksum(stream: IO[bytes]) -> bytes:
     """The CRC-32 of the rest of a file. SQLite would not notice a changed symbol or score."""
     checksum = 0
     while block := stream.read(2**18):
-        checksum = zlib.crc32(block, checksum)
+        checksum = zlib_ng.crc32(block, checksum)
     return checksum.to_bytes(4)
