@@ -1,4 +1,4 @@
-"""The organisms that an argument can name without a source being asked."""
+"""The organisms that an argument can name without a source being asked, and how their genes correspond."""
 
 import re
 from typing import Literal, NamedTuple

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer
 from pydantic_core import from_json, to_json
@@ -173,11 +173,21 @@ class PlainPage(Page[Any]):
 
     def encode(self) -> bytes:
         envelope = self.__pydantic_serializer__.to_json(self, exclude={"items"}, exclude_none=True)
-        return b'%b,"items":%b}' % (envelope.removesuffix(b"}"), self.encoded_items)
+        data = _EncodedPage(b'%b,"items":%b}' % (envelope.removesuffix(b"}"), self.encoded_items))
+        data.page = self
+        return data
 
     @classmethod
     def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        if isinstance(json_data, _EncodedPage):
+            return cast(Self, json_data.page)
         return cls.model_validate(from_json(json_data, cache_strings="keys"), **options)
+
+
+class _EncodedPage(bytes):
+    """A page's bytes, from which a caller in the same process takes the page itself instead of decoding a copy."""
+
+    page: PlainPage
 
 
 def single_page(count: int) -> Pagination:

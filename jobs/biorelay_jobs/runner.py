@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -81,8 +82,8 @@ class Runner:
             advance(len(answers))
 
         by_pace: dict[Pace, list[str]] = defaultdict(list)
-        for key in keys:
-            by_pace[step.pace(key)].append(key)
+        for pace, neighbours in groupby(keys, step.pace):
+            by_pace[pace] += neighbours
         for pace in sorted(by_pace, key=lambda pace: -pace.keys_per_second):
             await self._run_calls(step, by_pace[pace][: pace.trial_keys], pace, deliver_and_count)
             await self._run_calls(step, by_pace[pace][pace.trial_keys :], pace, deliver_and_count)

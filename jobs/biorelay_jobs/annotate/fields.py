@@ -1,6 +1,6 @@
 """The cells of a result's fields, taken from the records that hold them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -31,28 +31,23 @@ ORTHOLOG_FIELDS = ("ortholog_id", "ortholog_symbol", "ortholog_type")
 _UNKNOWN = "unknown: see the note"
 
 
-def match_cells(names: Iterable[str], match: Json) -> dict[str, CellValue]:
-    """A cell for each name, which is one of the match's fields or a key of its cross-references.
-
-    The fields that the index added to the match are given too.
-    """
-    known = match["cross_references"] | match if "cross_references" in match else match
-    cells: dict[str, CellValue] = {}
-    for name in names:
-        value = page_url(match["id"]) if name == "url" else known.get(name)
-        cells[name] = _joined(value) if isinstance(value, list) else value
+def match_cells(names: Collection[str], match: Json) -> Json:
+    """The match itself, which holds its fields as cells already, with its `url` and those that the index added."""
+    if "url" in names:
+        match["url"] = page_url(match["id"])
     if "indexed_fields" in match:
-        cells |= {name: _joined(values) for name, values in match["indexed_fields"].items()}
-    return cells
-
-
-def _joined(values: list[str]) -> str | None:
-    return LIST_SEPARATOR.join(values) or None
+        match |= {name: _cell(values) for name, values in match.pop("indexed_fields").items()}
+    return match
 
 
 def record_cells(names: Iterable[str], record: Reply) -> dict[str, CellValue]:
-    """Like `match_cells`, for the reply of a record."""
-    return match_cells(names, vars(record))
+    """A cell for each name, which is one of the record's fields or a key of its cross-references."""
+    known = getattr(record, "cross_references", {}) | vars(record)
+    return {name: _cell(known.get(name)) for name in names}
+
+
+def _cell(value: CellValue | list[str]) -> CellValue:
+    return (LIST_SEPARATOR.join(value) or None) if isinstance(value, list) else value
 
 
 class OrthologStep(MatchStep):

@@ -148,7 +148,7 @@ class Job:
         return self.make_row(status, curie, sentences(*(answer.note for answer in answers)), fields)
 
     def make_row(self, status: Status, curie: str | None, note: str | None, fields: Mapping[str, CellValue]) -> Row:
-        return Row((status, curie, note or None, *map(fields.get, self.plan.fields)))
+        return Row([status, curie, note or None, *map(fields.get, self.plan.fields)])
 
     def remove_journal(self) -> None:
         """Make the next run start anew. Call it once the result is saved and no row is an error."""

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import TypeVar
 
@@ -126,6 +127,7 @@ def totals_among(texts: Iterable[str]) -> set[str]:
     return set(filter(_TOTAL.fullmatch, texts))
 
 
+@lru_cache
 def name_key(name: str) -> str:
     """A name without the letter case, spacing and punctuation that a person would overlook."""
     return _NAME_SEPARATORS.sub("", tidy(name).casefold()).strip("#:*") or name

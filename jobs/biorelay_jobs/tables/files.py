@@ -196,7 +196,7 @@ class Lines:
             raise TableError(f"The file holds zero bytes, so it is probably not text. If it is, {_ENCODING_ADVICE}.")
         _rewrite(snapshot.file, _without_file_marks(text))
         self._snapshot = snapshot
-        if max(map(len, self), default=0) > LINE_LIMIT.most:
+        if len(text) > LINE_LIMIT.most and max(map(len, self)) > LINE_LIMIT.most:
             for number, line in enumerate(self, 1):
                 LINE_LIMIT.check(len(line), f"Line {number}")
         self.notes: list[str] = []

@@ -97,15 +97,13 @@ def write_table(
     write_content(content, path, staged=staged)
 
 
-def _result_rows(table: Table, added: AddedColumns) -> Iterator[tuple[Row, Sequence[CellValue] | None]]:
+def _result_rows(rows: Iterable[Row], added: AddedColumns) -> Iterator[tuple[Row, Sequence[CellValue] | None]]:
     """Each row of the result with its added cells, or with None if it lies outside the table."""
-    header = table.layout.header
-    header_place = header.place
-    data_rows = table.layout.data_rows
-    for row in without_gaps(table.source.rows()):
-        if row.number == header_place:
+    header = added.layout.header
+    for row in rows:
+        if row.number == header.place:
             yield Row(row.number, header.names), list(added.names.values())
-        if row.number in data_rows:
+        if row.number in added.layout.data_rows:
             yield row, added.cells(row)
         elif row.number != header.row:
             yield row, None
@@ -143,15 +141,13 @@ def _lines(table: Table, added: AddedColumns, formula_guard: bool, delimiter: st
 
     if original and original.declares_delimiter:
         yield f"sep={delimiter}"
-    results = _result_rows(table, added)
-    while batch := list(islice(results, _CELLS_AT_ONCE // added.width + 1)):
-        own = [row.cells for row, cells in batch if cells is not None]
-        if added.refreshes or len(own) < len(batch) or set(map(len, own)) != {added.user_width}:
-            yield from starmap(line, batch)
+    rows = without_gaps(source.rows())
+    while batch := list(islice(rows, _CELLS_AT_ONCE // added.width + 1)):
+        if not added.only_extend(batch):
+            yield from starmap(line, _result_rows(batch, added))
             continue
-        # In the usual case each row only gains cells at its end.
-        new = [cells for _, cells in batch if cells is not None]
-        starts = csv_lines(own, delimiter, formula_guard=False)
+        new = list(map(added.cells, batch))
+        starts = csv_lines([row.cells for row in batch], delimiter, formula_guard=False)
         ends = csv_lines(new, delimiter, formula_guard=formula_guard, decimal_mark=decimal_mark)
         yield from map(delimiter.join, zip(starts, ends, strict=True))
 
@@ -173,7 +169,7 @@ def _write_workbook(table: Table, added: AddedColumns, output: IO[bytes]) -> Non
         return
     rows = (
         row.cells if cells is None else _merged(row, added.by_column(cells), added)
-        for row, cells in _result_rows(table, added)
+        for row, cells in _result_rows(without_gaps(table.source.rows()), added)
     )
     written = [column for column in range(added.width) if column not in added.obsolete]
     prose = {written.index(column) for column in added.prose}

@@ -140,9 +140,9 @@ class SourceEndpoint(Endpoint):
         if self.fetcher and (notice := self.fetcher.notice_for(incoming.options.caller)):
             reply.warnings.append(notice)
         self.stats.indexed_calls += reply.provenance.indexed
-        data = bytes(reply.encode())
+        data: bytes = reply.encode()
         if self.fetcher and backend.has_only_fetched and not reply.warnings:
-            self.fetcher.repeats.keep(incoming, data, backend.fetches, backend.spared_requests)
+            self.fetcher.repeats.keep(incoming, bytes(data), backend.fetches, backend.spared_requests)
         return data
 
     def _record(self, request: Message, seconds: float, error: BiorelayError | None) -> None:
