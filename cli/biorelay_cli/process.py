@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 import warnings
+from contextlib import suppress
 
 from biorelay_cli.main import main
 
@@ -17,29 +18,40 @@ def run() -> int:
 
     @atexit.register  # The first to be registered runs last.
     def end_at_once() -> None:
-        if status is not None:
-            os._exit(status)
+        if status is None:
+            gc.freeze()  # Python ends as usual after `--help` or a crash, but need not collect garbage first.
+            return
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status)
 
-    _tune_libraries()
-    _tune_garbage_collection(is_server=any(command in _SERVERS for command in sys.argv[1:2]))
+    command = sys.argv[1] if sys.argv[1:] else ""
+    _tune_libraries(command)
+    _tune_garbage_collection(command)
     status = main()
     return status
 
 
-def _tune_libraries() -> None:
+def _tune_libraries(command: str) -> None:
     # NumPy would start a thread for each core, which spins for a while. Nothing here multiplies large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Beautiful Soup only decodes text here, so it does without its CSS selectors and its guesses at an encoding.
-    for unused in ("soupsieve", "chardet", "charset_normalizer"):
-        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
-    for complaint in ("The soupsieve package is not installed", "Unable to find acceptable character detection"):
-        warnings.filterwarnings("ignore", complaint)
+    _hide("soupsieve")
+    warnings.filterwarnings("ignore", "The soupsieve package is not installed")
+    if command == "annotate":  # Other commands may import GSEApy, whose `requests` needs a detector.
+        _hide("chardet")
+        _hide("charset_normalizer")
 
 
-def _tune_garbage_collection(*, is_server: bool) -> None:
-    if is_server:
+def _hide(module: str) -> None:
+    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+
+
+def _tune_garbage_collection(command: str) -> None:
+    if command in _SERVERS:
         # At Python's default, the objects of every open call are scanned several times before the call frees them.
         gc.set_threshold(20_000)
     else:

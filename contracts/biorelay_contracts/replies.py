@@ -179,15 +179,19 @@ class PlainPage(Page[Any]):
 
     @classmethod
     def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
-        if isinstance(json_data, _EncodedPage):
-            return cast(Self, json_data.page)
+        if isinstance(json_data, _EncodedPage) and json_data.page:
+            page, json_data.page = json_data.page, None
+            return cast(Self, page)
         return cls.model_validate(from_json(json_data, cache_strings="keys"), **options)
 
 
 class _EncodedPage(bytes):
-    """A page's bytes, from which a caller in the same process takes the page itself instead of decoding a copy."""
+    """A page's bytes, from which a caller in the same process takes the page itself instead of decoding a copy.
 
-    page: PlainPage
+    That caller then owns the page and may change it, so any later reader decodes the bytes.
+    """
+
+    page: PlainPage | None
 
 
 def single_page(count: int) -> Pagination:

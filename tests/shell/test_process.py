@@ -140,11 +140,12 @@ import atexit, sys
 from biorelay_cli import process
 
 def main():
-    atexit.register(print, "cleaned up", flush=True)
+    atexit.register(print, "cleaned up")
     return 3
 
 process.main = main
 sys.exit(process.run())
 """
-    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    ran = subprocess.run([sys.executable, "-c", program], env=buffered, capture_output=True, text=True, check=False)
     assert (ran.returncode, ran.stdout) == (3, "cleaned up\n")

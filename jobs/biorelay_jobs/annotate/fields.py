@@ -1,6 +1,6 @@
 """The cells of a result's fields, taken from the records that hold them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -31,10 +31,11 @@ ORTHOLOG_FIELDS = ("ortholog_id", "ortholog_symbol", "ortholog_type")
 _UNKNOWN = "unknown: see the note"
 
 
-def match_cells(names: Collection[str], match: Json) -> Json:
-    """The match itself, which holds its fields as cells already, with its `url` and those that the index added."""
-    if "url" in names:
+def flatten_match(match: Json, *, with_url: bool = False) -> Json:
+    """Turn a match into its cells, in place, and return it. All but two of its fields are single values already."""
+    if with_url:
         match["url"] = page_url(match["id"])
+    match.pop("cross_references", None)  # The columns take these from the record, which has them all.
     if "indexed_fields" in match:
         match |= {name: _cell(values) for name, values in match.pop("indexed_fields").items()}
     return match

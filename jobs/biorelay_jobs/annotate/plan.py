@@ -15,8 +15,8 @@ from biorelay_jobs.annotate.fields import (
     ORTHOLOG_FIELDS,
     MechanismStep,
     OrthologStep,
+    flatten_match,
     hazard_cells,
-    match_cells,
     record_cells,
 )
 from biorelay_jobs.annotate.kinds import HAZARDS, KINDS
@@ -59,9 +59,8 @@ class Plan:
         from_record = [name for name in self.fields if name not in (*from_match, self.kind.mechanism_field)]
         indexed = from_record if kind == "gene" and set(from_record).issubset(entrez.INDEXED_FIELDS) else []
         options = {"indexed_fields": indexed} if indexed else {}
-        self.match = MatchStep(
-            "Matching", self.kind.match, options, self.kind.match_pace, partial(match_cells, from_match)
-        )
+        cells = partial(flatten_match, with_url=True) if "url" in from_match else flatten_match
+        self.match = MatchStep("Matching", self.kind.match, options, self.kind.match_pace, cells)
         self.fetches: list[Step] = [self._record_step(from_record)] if from_record else []
         if self.kind.mechanism_field in chosen:
             self.fetches.append(_mechanism_step(self.kind.mechanism_field))

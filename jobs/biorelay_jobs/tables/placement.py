@@ -39,11 +39,12 @@ class AddedColumns:
         self.refreshes = bool(earlier)
         self.width = max(layout.width, max(self.names, default=0) + 1)
 
-    def only_extend(self, rows: Sequence[Row]) -> bool:
+    def only_gain_cells(self, rows: Sequence[Row]) -> bool:
         """Whether each of these neighbouring rows holds data and merely gains cells at its end, as is usual."""
         ends = (rows[0].number, rows[-1].number)
         are_data = all(number in self.layout.data_rows and number > self.layout.header.place for number in ends)
-        return are_data and not self.refreshes and {len(row.cells) for row in rows} == {self.user_width}
+        are_even = {len(row.cells) for row in rows} == {self.user_width}
+        return are_data and are_even and not self.refreshes
 
     def cells(self, row: Row) -> Sequence[CellValue]:
         """The added cells of a data row, in the order of `names`."""

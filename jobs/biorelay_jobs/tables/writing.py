@@ -143,7 +143,7 @@ def _lines(table: Table, added: AddedColumns, formula_guard: bool, delimiter: st
         yield f"sep={delimiter}"
     rows = without_gaps(source.rows())
     while batch := list(islice(rows, _CELLS_AT_ONCE // added.width + 1)):
-        if not added.only_extend(batch):
+        if not added.only_gain_cells(batch):
             yield from starmap(line, _result_rows(batch, added))
             continue
         new = list(map(added.cells, batch))

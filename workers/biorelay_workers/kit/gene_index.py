@@ -49,6 +49,7 @@ def hgnc_hits(index: Index, texts: Collection[str], *fields: str) -> list[HgncHi
     """The approved records that have any of the lower-case texts in any of the fields."""
     if not (texts and has_hgnc(index)):
         return []
+    # CROSS JOIN makes SQLite go through the texts, which is quicker than `ANY_OF` where few are found.
     query = f"""
         SELECT lower_case, field, record, uid FROM json_each(?) AS asked
         CROSS JOIN hgnc_terms ON lower_case = asked.value JOIN hgnc_genes USING (number)
