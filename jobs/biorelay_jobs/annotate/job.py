@@ -24,6 +24,7 @@ from biorelay_jobs.provenance import SourceUse
 from biorelay_jobs.runner import Runner
 from biorelay_jobs.steps import Answer, Step
 from biorelay_jobs.tables import CellValue
+from biorelay_jobs.tables.cells import REMEMBERED_VALUES
 from biorelay_workers.names.lists import sample_of
 
 MAX_IDS_IN_A_NOTE = 100
@@ -84,6 +85,7 @@ class Job:
         self._journal = journal
         self._runner = runner
         self._picked_ids: list[str] = []
+        self._rows: dict[str, Row] = {}
 
     @property
     def outage(self) -> str | None:
@@ -135,8 +137,14 @@ class Job:
         if not text:
             return self.make_row("empty", None, None, {})
         match = self._match(pick or text)
-        if pick:
-            match = replace(match, note=sentences(PICKED, match.note))
+        return self._row_of(replace(match, note=sentences(PICKED, match.note)) if pick else match)
+
+    def first_rows(self) -> Mapping[str, Row]:
+        """The rows of the first values, which are all those of most tables. Call it once the job has run."""
+        self._rows |= {text: self.row(text) for text in self.texts[:REMEMBERED_VALUES] if text not in self._rows}
+        return self._rows
+
+    def _row_of(self, match: Answer) -> Row:
         if match.status != "ok":
             return self.make_row(match.status, None, _with_candidates(match), match.fields)
         curie = match.matches[0]
@@ -182,7 +190,13 @@ class Job:
         return self._answer(self.plan.match, text)
 
     async def _run_step(self, step: Step, keys: Iterable[str]) -> None:
-        await self._runner.run(step, self._open_keys(step, keys), partial(self._journal.add, step.operation.name))
+        await self._runner.run(step, self._open_keys(step, keys), partial(self._take_answers, step))
+
+    def _take_answers(self, step: Step, answers: Mapping[str, Answer]) -> None:
+        """Keep answers. Rows that need no others are made now, while the processor's cache still holds their parts."""
+        self._journal.add(step.operation.name, answers)
+        if not self.plan.fetches and len(self._rows) < REMEMBERED_VALUES:
+            self._rows |= {text: self._row_of(answer) for text, answer in answers.items() if answer.status == "ok"}
 
     def _open_keys(self, step: Step, keys: Iterable[str]) -> list[str]:
         return self._journal.open_keys(step.operation.name, keys)

@@ -166,8 +166,7 @@ class _Result:
         self._loses_results = False
         self._summary = Summary(outputs.result, job.plan.kind_name, outage=job.outage)
         self._summary.used_an_index = any(use.route == "indexed" for use in job.uses)
-        self._rows = {text: job.row(text) for text in job.texts[:REMEMBERED_VALUES]}
-        """Those of most tables. Making them in the order of their answers is quicker than in that of the table."""
+        self._rows = job.first_rows()
         self._candidates = lru_cache(REMEMBERED_VALUES)(job.candidates)
         self._row_numbers = iter(table.layout.data_rows)
 
