@@ -115,6 +115,8 @@ class Reason(StrEnum):
     # The warning `truncated`
     MORE_PAGES = "more_pages"
     """The reply's cursor gives the rest."""
+    UNLISTED = "unlisted"
+    """No page gives the rest, as the list ends before the result does."""
 
     # An item of a list that was matched
     ALIAS = "alias"

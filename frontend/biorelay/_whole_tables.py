@@ -11,7 +11,7 @@ from pydantic import PrivateAttr
 
 from biorelay_contracts.errors import InvalidArgumentError, Reason, UpstreamError
 from biorelay_contracts.operation import Operation, ReplyT
-from biorelay_contracts.replies import Pagination, Reply
+from biorelay_contracts.replies import Notice, Pagination, Reply
 from biorelay_contracts.requests import is_blank
 from biorelay_contracts.sources.graph import ManyPage
 from biorelay_contracts.sources.string import Network
@@ -39,7 +39,8 @@ async def fetch_table(
 
     `asking_for_all` says how this interface lifts the limit on rows, as in "Add --all". It is None if that was done.
     """
-    if asking_for_all and not wants_whole_table(operation, arguments):
+    must_be_whole = wants_whole_table(operation, arguments)
+    if asking_for_all and not must_be_whole:
         reply = await call(operation, dict(arguments))
         _refuse_gaps(reply)
         return reply
@@ -50,6 +51,8 @@ async def fetch_table(
         on_page(reply)
         _refuse_gaps(reply)
         pages = pages_in(reply)
+        if must_be_whole and (cut := next(filter(None, map(_unlisted_rest, pages)), None)):
+            raise _unlisted_rows(operation, cut)
         fetched += sum(len(rows_of(page)) for page in pages)
         # A network is bounded by its proteins, and all of its edges come from one request.
         if not asking_for_all or isinstance(reply, Network) or not any(map(next_cursor, pages)):
@@ -71,6 +74,19 @@ def _refuse_gaps(reply: Reply) -> None:
         raise UpstreamError(message, "Ask again, or ask for JSON to get what there is.")
 
 
+def _unlisted_rest(page: Reply) -> Notice | None:
+    """The warning that the result has rows which no page holds."""
+    return next((notice for notice in page.warnings if notice.reason == Reason.UNLISTED), None)
+
+
+def _unlisted_rows(operation: Operation[Any, Any], cut: Notice) -> InvalidArgumentError:
+    return InvalidArgumentError(
+        f"A table could not show that rows are missing. {cut.message}",
+        _advice("Narrow the question", operation) + ".",
+        reason=Reason.TOO_LARGE,
+    )
+
+
 def _too_many_rows(operation: Operation[Any, Any], total: int, asking_for_all: str) -> InvalidArgumentError:
     count = f"{total:,}" if total > MAX_TABLE_ROWS else f"more than {MAX_TABLE_ROWS:,}"
     size = _size_argument(operation)
@@ -86,29 +102,39 @@ def _size_argument(operation: Operation[Any, Any]) -> str | None:
     return next((name for name in SIZE_ARGUMENTS if name in operation.arguments), None)
 
 
+def _advice(remedy: str, operation: Operation[Any, Any]) -> str:
+    size = _size_argument(operation)
+    return f"{remedy}, or give `{size}` to take only the first rows" if size else remedy
+
+
 # Data frames, which are made after the call
 
 
 class _UnaskedPagination(Pagination):
-    """Marks a first page whose caller asked for no page. The mark survives copying and pickling, and is in no JSON."""
+    """Marks a part of a result whose caller wanted all. The mark survives copying and pickling, and is in no JSON."""
 
     _advice: str = PrivateAttr()
 
     @classmethod
-    def of(cls, pagination: Pagination, operation: Operation[Any, Any]) -> Self:
+    def of(cls, pagination: Pagination, advice: str) -> Self:
         marked = cls(**dict(pagination))
-        marked._advice = f'Use the client\'s all_pages("{operation.name}", ...) for the whole result'
-        if size := _size_argument(operation):
-            marked._advice += f", or give `{size}` to take only the first rows"
+        marked._advice = advice
         return marked
 
 
 def mark_unasked_pages(reply: Reply, operation: Operation[Any, Any], arguments: Mapping[str, Any]) -> None:
     """Note in a reply what only its call can tell: that `require_whole` must refuse it."""
-    for page in filter(next_cursor, pages_in(reply)):
+    for page in pages_in(reply):
         pagination = pagination_of(page)
-        if pagination and wants_whole_table(operation, arguments):
-            page.pagination = _UnaskedPagination.of(pagination, operation)  # type: ignore[attr-defined]
+        if not (pagination and wants_whole_table(operation, arguments)):
+            continue
+        if _unlisted_rest(page):
+            remedy = "No page holds the rest. Narrow the question"
+        elif pagination.cursor:
+            remedy = f'Use the client\'s all_pages("{operation.name}", ...) for the whole result'
+        else:
+            continue
+        page.pagination = _UnaskedPagination.of(pagination, _advice(remedy, operation))  # type: ignore[attr-defined]
 
 
 def require_whole(reply: Reply) -> None:

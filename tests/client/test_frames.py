@@ -132,6 +132,17 @@ async def test_a_first_page_is_no_frame_unless_a_page_was_asked_for(client):
     assert len((await client.get_interactions(TP53, cursor=first.pagination.cursor)).to_frame()) > 0
 
 
+async def test_a_list_that_the_source_has_cut_is_no_frame_unless_a_page_was_asked_for(client, monkeypatch):
+    monkeypatch.setattr("biorelay_workers.sources.opentargets.candidates.MAX_ROWS", 1)
+    asked = {"gene_id": "HGNC:1097"}
+    for reply in (await client.get_drug_candidates(**asked), await client.all_pages("get_drug_candidates", **asked)):
+        with pytest.raises(ValueError, match=r"No page holds the rest.*`page_size`"):
+            reply.to_frame()
+    sized = await client.all_pages("get_drug_candidates", **asked, page_size=50)
+    with pytest.warns(UserWarning, match="some are missing"):
+        assert len(sized.to_frame()) == len(sized.items) > 0
+
+
 async def test_the_best_hits_of_a_search_are_a_frame(client):
     page = await client.search_compounds("simulin")
     assert page.pagination.cursor

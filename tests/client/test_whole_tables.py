@@ -52,3 +52,20 @@ async def test_a_page_that_lacks_rows_gives_no_table(asking_for_all):
 
     with pytest.raises(UpstreamError, match="The article 7"):
         await fetch_table(call, OPERATIONS["get_articles"], {}, asking_for_all=asking_for_all)
+
+
+async def unlisted_table(name, arguments, asking_for_all):
+    async def call(operation, arguments):
+        pagination = {"cursor": None, "total_count": None, "page_size": 0}
+        cut = {"code": "truncated", "reason": "unlisted", "message": "The source lists no more."}
+        return operation.reply(items=[], warnings=[cut], pagination=pagination, provenance=PROVENANCE)
+
+    return await fetch_table(call, OPERATIONS[name], arguments, asking_for_all=asking_for_all)
+
+
+@pytest.mark.parametrize("asking_for_all", ["Add --all", None])
+async def test_a_list_that_ends_before_its_result_is_a_table_only_of_the_first_rows(asking_for_all):
+    with pytest.raises(InvalidArgumentError, match=r"rows are missing\. The source lists no more"):
+        await unlisted_table("get_pubmed_links", {}, asking_for_all)
+    for name, arguments in ("get_pubmed_links", {"limit": 5}), ("search_genes", {}):
+        assert (await unlisted_table(name, arguments, asking_for_all)).warnings[0].reason == "unlisted"

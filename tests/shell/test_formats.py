@@ -142,6 +142,14 @@ def test_a_long_table_needs_all_and_a_network_does_not(biorelay, monkeypatch):
     assert len(rows_of(biorelay("call", "get_network", f"string_ids={TP53}", "add_nodes=5", "--format", "csv"))) > 3
 
 
+def test_partners_past_the_longest_list_leave_no_table(biorelay, monkeypatch):
+    monkeypatch.setattr("biorelay_workers.sources.string.partners.MAX_PARTNERS_A_PAGE", 3)
+    monkeypatch.setattr("biorelay_workers.sources.string.partners.MAX_PARTNERS", 5)
+    refused = biorelay("call", "get_interactions", f"string_id={TP53}", "--format", "csv", "--all")
+    assert (refused.status, refused.out) == (1, "")
+    assert "rows are missing. Only the best 5 partners" in refused.err
+
+
 def test_a_later_page_that_fails_leaves_no_table(biorelay, simulator):
     asked = ["call", "search_articles", "query=simulome", "page_size=5", "--format", "csv"]
     assert len(rows_of(biorelay(*asked))) == 5

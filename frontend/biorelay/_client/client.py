@@ -79,7 +79,10 @@ class Client(Operations):
         client's `timeout`, and a page that fails raises its error.
         """
         send = partial(self._send, options=replace(self._options, fresh=fresh))
-        return await all_pages(send, find_operation(operation), arguments)
+        called = find_operation(operation)
+        reply = await all_pages(send, called, arguments)
+        mark_unasked_pages(reply, called, arguments)
+        return reply
 
     def stream(
         self, operation: str, ids: Iterable[str], *, fresh: bool = False, wait: bool = False, **arguments: Any

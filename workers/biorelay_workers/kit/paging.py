@@ -50,5 +50,6 @@ def fit_page(request: PagedRequest, items: Sequence[ItemT], total: int, call: Ca
     kept = fitting_items(request, items, call)
     end = request.offset + len(kept)
     if not kept and end < total:
-        call.warn("truncated", f"The source counts {total:,} results, but lists only {end:,}. Narrow the query.")
+        message = f"The source counts {total:,} results, but lists only {end:,}. Narrow the query."
+        call.warn("truncated", message, Reason.UNLISTED)
     return kept, request.pagination(request.page_size, total, next_offset=end if kept and end < total else None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from biorelay_contracts.errors import AmbiguousQueryError, EntityNotFoundError, excerpt
+from biorelay_contracts.errors import AmbiguousQueryError, EntityNotFoundError, Reason, excerpt
 from biorelay_contracts.replies import single_page
 from biorelay_contracts.requests import one_line
 from biorelay_contracts.sources.entrez import Article, ArticlePage, ArticleSearchPage, GetArticles, SearchArticles
@@ -66,6 +66,7 @@ async def search_articles(request: SearchArticles, call: Call) -> ArticleSearchP
             "truncated",
             f"PubMed lists only the first {REACHABLE_HITS:,} of {hits.count:,} articles. "
             "Split the query by date, as in AND 2020:2022[dp], for the rest.",
+            Reason.UNLISTED,
         )
     articles, missing, _ = await _fetch(call, hits.uids, slim=True)
     if missing:

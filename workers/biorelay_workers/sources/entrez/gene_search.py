@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from biorelay_contracts import organisms
 from biorelay_contracts.curies import NCBI_GENE
-from biorelay_contracts.errors import AmbiguousQueryError, error_from, excerpt
+from biorelay_contracts.errors import AmbiguousQueryError, Reason, error_from, excerpt
 from biorelay_contracts.replies import rank_score
 from biorelay_contracts.sources.entrez import GeneCandidate, GenePage, SearchGenes
 from biorelay_workers.kit import DAY, Call, HttpRequest, HttpResponse, Lookup, ParseResult
@@ -129,7 +129,7 @@ async def search_genes(request: SearchGenes, call: Call) -> GenePage:
     page, pagination = request.cut_page(uids, request.page_size)
     if total > len(uids):
         message = f"NCBI lists only {len(uids):,} of the {total:,} genes that fit. Add words or an organism."
-        call.warn("truncated", message)
+        call.warn("truncated", message, Reason.UNLISTED)
     return GenePage(
         items=await _candidates(call, page, request.offset),
         pagination=pagination.model_copy(update={"total_count": total}),

@@ -122,7 +122,7 @@ async def get_drug_candidates(request: GetDrugCandidates, call: Call) -> Clinica
     items, pagination = fit_page(request, rows, len(drugs), call)
     if not all(each.is_whole for each in lists):
         message = f"Open Targets names only {len(drugs):,} of the candidates, so some are missing at any stage."
-        call.warn("truncated", message)
+        call.warn("truncated", message, Reason.UNLISTED)
         pagination.total_count = None
     return ClinicalCandidatePage(
         items=items,

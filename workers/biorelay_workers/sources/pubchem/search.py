@@ -304,7 +304,8 @@ async def _page(hits: Hits, request: PagedRequest, call: Call, *, slim: bool = F
     cids, pagination = request.cut_page(list(islice(hits, MAX_HITS)), request.page_size)
     if len(hits) > MAX_HITS:
         pagination.total_count = None
-        call.warn("truncated", f"Only the first {MAX_HITS:,} hits are listed. Narrow the search to see others.")
+        message = f"Only the first {MAX_HITS:,} hits are listed. Narrow the search to see others."
+        call.warn("truncated", message, Reason.UNLISTED)
     properties = await call.fetch_each(PROPERTIES, cids)
     if cids and all(fetch.error for fetch in properties.values()):
         properties[cids[0]].result()  # Nobody can choose among bare ids, so the search fails.

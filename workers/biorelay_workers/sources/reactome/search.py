@@ -171,7 +171,8 @@ async def search_pathways(request: SearchPathways, call: Call) -> PathwayPage:
     hits = [PathwayCandidate(**dict(row), score=rank_score(rank)) for rank, row in ranked]
     items, pagination = fit_page(request, hits, found.total, call)
     if found.is_partial:
-        call.warn("truncated", "Reactome ignored the filters, so more pathways may fit. Try more specific words.")
+        message = "Reactome ignored the filters, so more pathways may fit. Try more specific words."
+        call.warn("truncated", message, Reason.UNLISTED)
         pagination.total_count = None
     return PathwayPage(items=items, pagination=pagination, provenance=call.provenance(found.release))
 

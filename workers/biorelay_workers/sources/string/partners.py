@@ -13,7 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 from biorelay_contracts.curies import STRING_PROTEIN
-from biorelay_contracts.errors import BiorelayError
+from biorelay_contracts.errors import BiorelayError, Reason
 from biorelay_contracts.replies import CrossReferences, Pagination, cross_references
 from biorelay_contracts.sources.string import (
     MAX_PARTNERS_A_PAGE,
@@ -143,7 +143,8 @@ def _cut_page(
         )
     is_last = end >= len(partners)
     if is_last and not complete:
-        call.warn("truncated", f"Only the best {MAX_PARTNERS:,} partners are listed. STRING's download files have all.")
+        message = f"Only the best {MAX_PARTNERS:,} partners are listed. STRING's download files have all."
+        call.warn("truncated", message, Reason.UNLISTED)
     pagination = request.pagination(
         request.limit,
         len(partners) if complete else None,
