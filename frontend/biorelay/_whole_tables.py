@@ -4,7 +4,7 @@ JSON says in its envelope that it is one page. A CSV file or a data frame cannot
 whole result.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import PrivateAttr
@@ -13,7 +13,7 @@ from biorelay_contracts.errors import InvalidArgumentError, Reason, UpstreamErro
 from biorelay_contracts.operation import Operation, ReplyT
 from biorelay_contracts.replies import Notice, Pagination, Reply
 from biorelay_contracts.requests import is_blank
-from biorelay_contracts.sources.graph import ManyPage
+from biorelay_contracts.sources.graph import ManyPage, ManyReply
 from biorelay_contracts.sources.string import Network
 from biorelay_jobs.pages import SIZE_ARGUMENTS, CallOperation, all_pages, next_cursor, pages_in, pagination_of, rows_of
 
@@ -51,8 +51,8 @@ async def fetch_table(
         on_page(reply)
         _refuse_gaps(reply)
         pages = pages_in(reply)
-        if must_be_whole and (cut := next(filter(None, map(_unlisted_rest, pages)), None)):
-            raise _unlisted_rows(operation, cut)
+        if must_be_whole:
+            _refuse_cut_lists(pages, operation)
         fetched += sum(len(rows_of(page)) for page in pages)
         # A network is bounded by its proteins, and all of its edges come from one request.
         if not asking_for_all or isinstance(reply, Network) or not any(map(next_cursor, pages)):
@@ -74,17 +74,20 @@ def _refuse_gaps(reply: Reply) -> None:
         raise UpstreamError(message, "Ask again, or ask for JSON to get what there is.")
 
 
-def _unlisted_rest(page: Reply) -> Notice | None:
-    """The warning that the result has rows which no page holds."""
+def _refuse_cut_lists(pages: Sequence[Reply], operation: Operation[Any, Any]) -> None:
+    """Raise for a result that has rows which no page holds."""
+    for page in pages:
+        if cut := _cut_of(page):
+            rows = f"rows of {page.input}" if isinstance(page, ManyReply) else "rows"
+            message = f"A table could not show that {rows} are missing. {cut.message}"
+            size = _size_argument(operation)
+            ways = f"all pages with a `{size}`, or for JSON" if size else "JSON"
+            hint = f"To take the rows that are listed, ask for {ways}."
+            raise InvalidArgumentError(message, hint, reason=Reason.TOO_LARGE)
+
+
+def _cut_of(page: Reply) -> Notice | None:
     return next((notice for notice in page.warnings if notice.reason == Reason.UNLISTED), None)
-
-
-def _unlisted_rows(operation: Operation[Any, Any], cut: Notice) -> InvalidArgumentError:
-    return InvalidArgumentError(
-        f"A table could not show that rows are missing. {cut.message}",
-        _advice("Narrow the question", operation) + ".",
-        reason=Reason.TOO_LARGE,
-    )
 
 
 def _too_many_rows(operation: Operation[Any, Any], total: int, asking_for_all: str) -> InvalidArgumentError:
@@ -100,11 +103,6 @@ def _too_many_rows(operation: Operation[Any, Any], total: int, asking_for_all: s
 
 def _size_argument(operation: Operation[Any, Any]) -> str | None:
     return next((name for name in SIZE_ARGUMENTS if name in operation.arguments), None)
-
-
-def _advice(remedy: str, operation: Operation[Any, Any]) -> str:
-    size = _size_argument(operation)
-    return f"{remedy}, or give `{size}` to take only the first rows" if size else remedy
 
 
 # Data frames, which are made after the call
@@ -126,24 +124,28 @@ def mark_unasked_pages(reply: Reply, operation: Operation[Any, Any], arguments: 
     """Note in a reply what only its call can tell: that `require_whole` must refuse it."""
     for page in pages_in(reply):
         pagination = pagination_of(page)
-        if not (pagination and wants_whole_table(operation, arguments)):
-            continue
-        if _unlisted_rest(page):
-            remedy = "No page holds the rest. Narrow the question"
-        elif pagination.cursor:
-            remedy = f'Use the client\'s all_pages("{operation.name}", ...) for the whole result'
-        else:
-            continue
-        page.pagination = _UnaskedPagination.of(pagination, _advice(remedy, operation))  # type: ignore[attr-defined]
+        is_part = pagination and (pagination.cursor or _cut_of(page))
+        if pagination and is_part and wants_whole_table(operation, arguments):
+            page.pagination = _UnaskedPagination.of(pagination, _advice(page, operation))  # type: ignore[attr-defined]
+
+
+def _advice(page: Reply, operation: Operation[Any, Any]) -> str:
+    """What to do for a frame of a page that is not the whole result."""
+    size = _size_argument(operation)
+    every_page = f'the client\'s all_pages("{operation.name}", ...)'
+    if cut := _cut_of(page):
+        way = f"{every_page} with a `{size}`" if size else "model_dump()"
+        return f"{cut.message} To take the rows that are listed, use {way}."
+    alternative = f", or give `{size}` to take only the first rows" if size else ""
+    return f"Use {every_page} for the whole result{alternative}."
 
 
 def require_whole(reply: Reply) -> None:
-    """Raise if the reply is, or holds, a first page that would pass for the whole result."""
+    """Raise if the reply is, or holds, a part that would pass for the whole result."""
     for page in pages_in(reply):
         pagination = pagination_of(page)
         if isinstance(pagination, _UnaskedPagination):
             subject = "An item of this reply" if isinstance(reply, ManyPage) else "This reply"
             total = f" of {pagination.total_count:,}" if pagination.total_count else ""
-            raise ValueError(
-                f"{subject} holds only the first {len(rows_of(page)):,}{total} rows. {pagination._advice}."
-            )
+            first = "the first " if pagination.cursor else ""
+            raise ValueError(f"{subject} holds only {first}{len(rows_of(page)):,}{total} rows. {pagination._advice}")

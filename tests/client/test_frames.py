@@ -136,7 +136,7 @@ async def test_a_list_that_the_source_has_cut_is_no_frame_unless_a_page_was_aske
     monkeypatch.setattr("biorelay_workers.sources.opentargets.candidates.MAX_ROWS", 1)
     asked = {"gene_id": "HGNC:1097"}
     for reply in (await client.get_drug_candidates(**asked), await client.all_pages("get_drug_candidates", **asked)):
-        with pytest.raises(ValueError, match=r"No page holds the rest.*`page_size`"):
+        with pytest.raises(ValueError, match=r"some are missing.*all_pages.*`page_size`"):
             reply.to_frame()
     sized = await client.all_pages("get_drug_candidates", **asked, page_size=50)
     with pytest.warns(UserWarning, match="some are missing"):

@@ -15,6 +15,7 @@ def test_only_results_in_order_of_relevance_stay_one_page():
     assert one_page == {"resolve_gene_symbol", *(f"search_{kind}" for kind in kinds)}
     assert not wants_whole_table(OPERATIONS["search_pathways"], {"query": "apoptosis"})
     assert wants_whole_table(OPERATIONS["search_pathways"], {"query": "", "uniprot_id": "UniProtKB:P04637"})
+    assert wants_whole_table(OPERATIONS["search_pathways"], {"query": " UniProtKB:P04637 "})
     assert not wants_whole_table(OPERATIONS["get_related_articles"], {"relation": "similar"})
 
 

@@ -148,6 +148,9 @@ def test_partners_past_the_longest_list_leave_no_table(biorelay, monkeypatch):
     refused = biorelay("call", "get_interactions", f"string_id={TP53}", "--format", "csv", "--all")
     assert (refused.status, refused.out) == (1, "")
     assert "rows are missing. Only the best 5 partners" in refused.err
+    many = biorelay("call", "get_many", "operation=get_interactions", f"ids={TP53}", "--format", "csv")
+    assert (many.status, many.out) == (1, "")
+    assert f"rows of {TP53} are missing" in many.err
 
 
 def test_a_later_page_that_fails_leaves_no_table(biorelay, simulator):

@@ -1,6 +1,7 @@
 """Reactome: curated pathways, and the molecules that take part in them."""
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -8,7 +9,7 @@ from biorelay_contracts.curies import REACTOME_PATHWAY, UNIPROT_PROTEIN
 from biorelay_contracts.operation import Example, Operation, Source
 from biorelay_contracts.page_urls import page_link
 from biorelay_contracts.replies import Candidate, Model, Page, Reply, many
-from biorelay_contracts.requests import Integer, PagedRequest, Query, Request, Text, is_blank
+from biorelay_contracts.requests import Integer, PagedRequest, Query, Request, Text, one_line
 
 MAX_PARTICIPANTS = 5_000
 """Enough for the largest top-level pathways, which have some thousands of proteins."""
@@ -75,6 +76,12 @@ class Pathway(PathwayRecord, Reply):
     url: str | None = page_link()
 
 
+def _asks_by_words(arguments: Mapping[str, Any]) -> bool:
+    """A protein's pathways come by name and not by relevance, also when its CURIE is given as the query."""
+    query = one_line(str(arguments.get("query") or ""))
+    return bool(query) and not UNIPROT_PROTEIN.canonical(query)
+
+
 SEARCH_PATHWAYS = Operation(
     source="reactome",
     name="search_pathways",
@@ -82,7 +89,7 @@ SEARCH_PATHWAYS = Operation(
     description="Find Reactome pathways by words, or those that hold a protein.",
     request=SearchPathways,
     reply=PathwayPage,
-    by_relevance=lambda arguments: not is_blank(arguments.get("query")),
+    by_relevance=_asks_by_words,
     example=Example(
         {"query": "apoptosis"},
         facts={"items.0.id": "Reactome:R-HSA-109581", "items.0.name": "Apoptosis"},

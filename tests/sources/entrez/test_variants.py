@@ -215,6 +215,14 @@ async def test_pages_past_the_ranked_hits_lose_nothing(ask):
     assert codes(pages[0]) == ["unranked"]
 
 
+async def test_the_first_page_tells_of_hits_that_no_page_lists(ask, simulator):
+    uids = [generated.ID_BASE + n for n in generated.FAMILY]
+    answer_with(simulator, "esearch", hits(*uids, count=14_083))
+    page = await ask("search_variants", query="simulin")
+    assert page["pagination"]["cursor"]
+    assert "unlisted" in [warning.get("reason") for warning in page["warnings"]]
+
+
 async def test_a_variant_leads_to_its_gene_and_its_effect(ask):
     variant = await ask("get_variant", clinvar_id="VCV000013961")
     assert "no medical advice" in variant["disclaimer"]

@@ -88,7 +88,7 @@ async def search_variants(request: SearchVariants, call: Call) -> VariantPage:
         advice = "Add a gene, a change, `classification` or `min_stars`."
         ranked_count = len(hits.uids) - len(found.further_uids)
         call.warn("unranked", f"Only the newest {ranked_count} of {hits.count:,} hits are ranked. {advice}")
-        if not (hits.is_complete or pagination.cursor):
+        if not hits.is_complete:
             call.warn("truncated", f"ClinVar lists only the first {MAX_HITS:,} hits. {advice}", Reason.UNLISTED)
     build = current_build()
     await call.resolve(build)
