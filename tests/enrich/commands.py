@@ -2,11 +2,16 @@
 
 import csv
 import json
+import sys
 from pathlib import Path
+
+import pytest
 
 HITS = ["TP53,2.5,1e-9", "ENSG00000135679.12,1.5,0.001", "p53,3,0.01", "KIT,-2,0.01", "ERBB1,-1,0.02"]
 OTHERS = ["ATM,0.1,0.5", "CHEK2,4,NA", *(f"SIM{n},0.1,0.9" for n in range(1, 16))]
 WHERE = ("--where", "padj<0.05")
+
+needs_gseapy = pytest.mark.skipif(sys.version_info >= (3, 15), reason="GSEApy has no wheel for this Python")
 
 
 def save(name, *lines):

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from biorelay import AmbiguousQueryError, BlockingClient, Client, InvalidArgumentError
-from tests.enrich.commands import WHERE, gmt, simulated
+from tests.enrich.commands import WHERE, gmt, needs_gseapy, simulated
 
 GENES = simulated((1, 60))
 FRAME = pd.DataFrame({"gene": GENES, "stat": range(30, -30, -1), "padj": [0.01] * 8 + [0.9] * 50 + [None] * 2})
@@ -33,9 +33,13 @@ def test_the_figure_takes_a_size_and_a_title(client):
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 
-def test_lists_and_a_series_serve_as_well(client):
+def test_lists_serve_as_well(client):
     listed = client.enrich(GENES[:8], background=FRAME["gene"][:58], gene_sets=["my.gmt"])
     pd.testing.assert_frame_equal(listed.to_frame(), client.enrich(FRAME, **OPTIONS).to_frame())
+
+
+@needs_gseapy
+def test_a_series_is_a_ranking(client):
     ranked = client.enrich(FRAME.set_index("gene")["stat"].astype(float), rank="stat", gene_sets="my.gmt")
     assert ranked.to_frame()["es"][0] == pytest.approx(1)
 

@@ -7,7 +7,7 @@ import pytest
 
 from biorelay_workers.enrichment import ranks
 from biorelay_workers.enrichment.ranks import Ranking
-from tests.enrich.commands import gmt, provenance, result_rows, save, simulated
+from tests.enrich.commands import gmt, needs_gseapy, provenance, result_rows, save, simulated
 
 GENES = simulated((1, 300))
 VALUES = [round((150.5 - place) / 20, 3) for place in range(300)]
@@ -21,6 +21,7 @@ def running_sum(members):
     return list(accumulate(abs(v) / weight if g in members else miss for g, v in zip(GENES, VALUES, strict=True)))
 
 
+@needs_gseapy
 def test_the_scores_are_the_running_sum_s_whatever_the_order_of_the_rows(enrich, offline, monkeypatch):
     offline("genes")
     monkeypatch.setattr(ranks, "SETS_AT_ONCE", 2)
@@ -42,6 +43,7 @@ def test_the_scores_are_the_running_sum_s_whatever_the_order_of_the_rows(enrich,
     assert result_rows() == first
 
 
+@needs_gseapy
 @pytest.mark.parametrize("head", [[], ["# gene\tscore"], ["Gene\tlogFC"]])
 def test_a_rnk_file_needs_only_the_gene_sets(enrich, biorelay, offline, head):
     offline("genes")
@@ -51,6 +53,7 @@ def test_a_rnk_file_needs_only_the_gene_sets(enrich, biorelay, offline, head):
     assert provenance()["hits"] == {"rows": 300, "matched": 300, "left_out": {}}
 
 
+@needs_gseapy
 def test_each_group_is_ranked_by_itself(enrich, offline):
     offline("genes")
     rows = [f"{gene},{sign * value},{sign}" for sign in (1, -1) for gene, value in zip(GENES, VALUES, strict=True)]
