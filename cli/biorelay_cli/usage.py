@@ -31,14 +31,16 @@ class Parser(argparse.ArgumentParser):
     def options(self) -> list[str]:
         return [option for option in self._option_string_actions if option.startswith("--")]
 
-    def format_help(self) -> str:
+    def format_help(self, *args: Any, **kwargs: Any) -> str:
+        """The help with its examples. From Python 3.15 on, argparse passes a formatter."""
         if self.write_epilog:
             self.epilog = self.write_epilog()
+        text = super().format_help(*args, **kwargs)
         if not self.examples:
-            return super().format_help()
+            return text
         title = "example" if len(self.examples) == 1 else "examples"
         lines = "".join(f"  {example}\n" for example in self.examples)
-        return f"{super().format_help()}\n{title}:\n{lines}"
+        return f"{text}\n{title}:\n{lines}"
 
     def error(self, message: str) -> NoReturn:
         self.exit(WRONG_USAGE, f"{self.prog}: {one_printable_line(message)}\nSee `{self.prog} --help`.\n")
