@@ -87,6 +87,7 @@ def _refuse_cut_lists(pages: Sequence[Reply], operation: Operation[Any, Any]) ->
 
 
 def _cut_of(page: Reply) -> Notice | None:
+    """The page's warning that its list ends before the result does, if it has one."""
     return next((notice for notice in page.warnings if notice.reason == Reason.UNLISTED), None)
 
 

@@ -77,7 +77,7 @@ class Pathway(PathwayRecord, Reply):
 
 
 def _asks_by_words(arguments: Mapping[str, Any]) -> bool:
-    """A protein's pathways come by name and not by relevance, also when its CURIE is given as the query."""
+    """Whether the query is words. A protein's CURIE is not: its pathways come in alphabetical order, unranked."""
     query = one_line(str(arguments.get("query") or ""))
     return bool(query) and not UNIPROT_PROTEIN.canonical(query)
 

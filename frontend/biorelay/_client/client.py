@@ -81,6 +81,7 @@ class Client(Operations):
         send = partial(self._send, options=replace(self._options, fresh=fresh))
         called = find_operation(operation)
         reply = await all_pages(send, called, arguments)
+        # `_send` saw the page sizes that `all_pages` adds, and took them for the caller's.
         mark_unasked_pages(reply, called, arguments)
         return reply
 
